@@ -1,0 +1,51 @@
+#pragma once
+
+#include <stdexcept>
+
+#include <tilewave/export.hpp>
+
+namespace tilewave {
+
+/// The base of everything that Tilewave throws. A message names the argument or file, the cause and the way out.
+class TILEWAVE_API error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// An argument or option is wrong, or does not fit the data.
+class TILEWAVE_API invalid_argument : public error {
+ public:
+  using error::error;
+};
+
+/// An exact integer result does not fit its type.
+class TILEWAVE_API overflow_error : public error {
+ public:
+  using error::error;
+};
+
+/// The host, a GPU or the memory budget has too little room.
+class TILEWAVE_API out_of_memory : public error {
+ public:
+  using error::error;
+};
+
+/// A GPU is missing or has failed.
+class TILEWAVE_API device_error : public error {
+ public:
+  using error::error;
+};
+
+/// A file cannot be read or written, or is not what it claims to be.
+class TILEWAVE_API file_error : public error {
+ public:
+  using error::error;
+};
+
+/// The executor's progress callback asked to stop.
+class TILEWAVE_API cancelled : public error {
+ public:
+  using error::error;
+};
+
+}  // namespace tilewave

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include <tilewave/executor.hpp>
+#include <tilewave/export.hpp>
+#include <tilewave/image.hpp>
+
+namespace tilewave {
+
+struct write_options {
+  std::string format{};          ///< An extension such as "png". Empty means the path's own.
+  std::optional<int> quality{};  ///< For JPEG, 1 to 100.
+  std::string compression{};     ///< For TIFF: "none", "lzw", "deflate" or "zstd".
+  bool overwrite = false;        ///< Without it, a file that already exists is an error.
+};
+
+struct file_info {
+  std::string format;  ///< "png", "pgm", "npy" and so on, as decided by the content.
+  image_info image;
+};
+
+/// Reads a file's header. Here and below, the path "-" is standard input or output.
+TILEWAVE_API file_info inspect(const std::filesystem::path& path, const image_options& options = {},
+                               const executor& on = default_executor());
+
+/// Reads a whole file into host memory.
+TILEWAVE_API image read(const std::filesystem::path& path, const image_options& options = {},
+                        const executor& on = default_executor());
+
+/// Writes to a temporary file and renames it when whole, so that a failure leaves `path` as it was.
+TILEWAVE_API void write(const image_view& input, const std::filesystem::path& path, const write_options& options = {},
+                        const executor& on = default_executor());
+
+}  // namespace tilewave

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <tilewave/array.hpp>
+#include <tilewave/export.hpp>
+#include <tilewave/metadata.hpp>
+#include <tilewave/scalar.hpp>
+
+namespace tilewave {
+
+/// Everything about an image but its samples.
+struct image_info {
+  dtype type = dtype::u8;
+  tilewave::shape shape{};
+
+  /// A letter an axis, in the order "tzcyxs": time, depth, channel plane, row, column, interleaved sample.
+  std::string axes{};
+
+  scalar white{};                  ///< The value of full brightness.
+  bool alpha = false;              ///< Whether the last sample along `s` is opacity.
+  std::optional<scalar> nodata{};  ///< The value that marks a missing sample.
+  tilewave::metadata metadata{};
+};
+
+/// Overrides what a file says, or what is assumed of a bare array.
+struct image_options {
+  /// For a bare array the default is x; yx; yxs if the last of three is 3 or 4, else zyx; zyxs likewise, else tzyx;
+  /// tzcyx; tzcyxs.
+  std::string axes{};
+  std::optional<bool> alpha{};    ///< For a bare array, the fourth of four samples is alpha.
+  std::optional<scalar> white{};  ///< For a bare array, the integer type's maximum, or 1.0.
+  std::optional<scalar> nodata{};
+};
+
+/// Samples that someone else owns, with their meaning.
+class TILEWAVE_API image_view {
+ public:
+  image_view(const const_view& samples, const image_options& options = {});
+
+  /// Throws `invalid_argument` if `info` does not describe `samples`.
+  image_view(const const_view& samples, image_info info);
+
+  template <element_range Range>
+  image_view(const Range& range) : image_view(const_view(range)) {}
+
+  [[nodiscard]] const const_view& samples() const { return samples_; }
+  [[nodiscard]] const image_info& info() const { return info_; }
+
+ private:
+  const_view samples_;
+  image_info info_;
+};
+
+/// Samples and their meaning. Copies share the samples.
+class image : public image_view {
+ public:
+  explicit image(const array& samples, const image_options& options = {})
+      : image_view(samples, options), samples_(samples) {}
+  image(const array& samples, image_info info) : image_view(samples, std::move(info)), samples_(samples) {}
+
+  [[nodiscard]] const array& samples() const { return samples_; }
+
+ private:
+  array samples_;
+};
+
+}  // namespace tilewave

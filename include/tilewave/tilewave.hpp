@@ -1,0 +1,15 @@
+#pragma once
+
+#include <tilewave/array.hpp>
+#include <tilewave/dtype.hpp>
+#include <tilewave/error.hpp>
+#include <tilewave/executor.hpp>
+#include <tilewave/file.hpp>
+#include <tilewave/image.hpp>
+#include <tilewave/pipeline.hpp>
+#include <tilewave/scalar.hpp>
+#include <tilewave/shape.hpp>
+#include <tilewave/statistics.hpp>
+#include <tilewave/step.hpp>
+#include <tilewave/stretch.hpp>
+#include <tilewave/view.hpp>

@@ -1,0 +1,75 @@
+#include "core/image.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "core/scalar.hpp"
+#include "core/text.hpp"
+
+namespace tilewave {
+namespace detail {
+namespace {
+
+void check_meaning(const image_info& info) {
+  constexpr std::string_view order = "tzcyxs";
+  std::size_t next = 0;
+  for (const char name : info.axes) {
+    next = order.find(name, next);
+    if (next++ == std::string_view::npos) {
+      fail("the axes \"{}\" are not valid. Use letters of \"tzcyxs\", each once and in that order.", info.axes);
+    }
+  }
+  if (std::ssize(info.axes) != info.shape.rank()) {
+    fail("the axes \"{}\" do not fit the shape {}. Give one letter an axis.", info.axes, to_string(info.shape));
+  }
+  if (info.alpha && length_of(info, 's') < 2) fail("alpha needs an s axis of two or more samples.");
+  if (!(info.white > 0) || std::isinf(info.white.as<double>()) || !as_element(info.white, info.type)) {
+    fail("white must be a positive value of {}, not {}.", to_string(info.type), to_string(info.white));
+  }
+}
+
+}  // namespace
+
+scalar default_white(dtype type) { return is_float(type) ? scalar(1.0) : scalar(highest_of(type)); }
+
+image_info bare_image(dtype type, const shape& lengths) {
+  constexpr std::array plain{"", "x", "yx", "zyx", "tzyx", "tzcyx", "tzcyxs"};
+  const int rank = lengths.rank();
+  image_info info{.type = type, .shape = lengths, .axes = plain.at(static_cast<std::size_t>(rank))};
+  if ((rank == 3 || rank == 4) && (lengths[rank - 1] == 3 || lengths[rank - 1] == 4)) {
+    info.axes = rank == 3 ? "yxs" : "zyxs";
+  }
+  info.white = default_white(type);
+  info.alpha = length_of(info, 's') == 4;
+  return info;
+}
+
+image_info overridden(image_info info, const image_options& options) {
+  if (const std::string axes = lower_case(options.axes); !axes.empty() && axes != info.axes) {
+    const bool had_samples = axis_of(info, 's') >= 0;
+    info.axes = axes;
+    const bool has_samples = axes.ends_with('s') && std::ssize(axes) == info.shape.rank();
+    info.alpha = has_samples && (had_samples ? info.alpha : length_of(info, 's') == 4);
+  }
+  if (options.alpha) info.alpha = *options.alpha;
+  if (options.white) info.white = *options.white;
+  if (options.nodata) info.nodata = options.nodata;
+  check_meaning(info);
+  return info;
+}
+
+}  // namespace detail
+
+image_view::image_view(const const_view& samples, const image_options& options)
+    : samples_(samples), info_(detail::overridden(detail::bare_image(samples.type(), samples.shape()), options)) {}
+
+image_view::image_view(const const_view& samples, image_info info) : samples_(samples), info_(std::move(info)) {
+  if (info_.type != samples.type() || info_.shape != samples.shape()) {
+    detail::fail("an image described as {} {} has samples of {} {}.", to_string(info_.shape), to_string(info_.type),
+                 to_string(samples.shape()), to_string(samples.type()));
+  }
+  detail::check_meaning(info_);
+}
+
+}  // namespace tilewave

@@ -1,0 +1,68 @@
+#pragma once
+
+// Arithmetic on shapes, strides and boxes.
+
+#include <functional>
+
+#include <tilewave/view.hpp>
+
+#include "core/types.hpp"
+
+namespace tilewave::detail {
+
+/// A rectangular part of an array.
+struct box {
+  shape origin;
+  shape extent;
+
+  [[nodiscard]] i64 count() const { return extent.count(); }
+  [[nodiscard]] int rank() const { return extent.rank(); }
+};
+
+/// `rank` copies of `value`.
+shape filled(int rank, i64 value);
+
+inline box whole(const shape& lengths) { return {filled(lengths.rank(), 0), lengths}; }
+
+/// The product of the lengths of axes [first, last).
+i64 product(const shape& lengths, int first, int last);
+
+/// `values` without `axis`; and with `value` put in before `axis`.
+shape erased(const shape& values, int axis);
+shape inserted(const shape& values, int axis, i64 value);
+
+/// The strides of C order with no gaps.
+shape dense_strides(const shape& lengths, i64 element_size);
+
+/// The sum of `position[i] * strides[i]`.
+i64 offset_of(const shape& position, const shape& strides);
+
+inline i64 flat_index(const shape& position, const shape& lengths) {
+  return offset_of(position, dense_strides(lengths, 1));
+}
+
+/// Throws `invalid_argument` for a negative length or more than 16 TiB, without overflowing on the way.
+void check_size(const shape& lengths, dtype type);
+
+/// Whether a box of `extent` is one run of an array of `lengths` in C order.
+bool is_one_run(const shape& extent, const shape& lengths);
+
+/// Calls `visit(first, count)` for each run of flat indices that `region` covers, in order.
+void for_each_run(const box& region, const shape& lengths, const std::function<void(i64, i64)>& visit);
+
+/// Calls `visit` with the few boxes that cover flat indices [first, first + count), in order.
+void for_each_box(i64 first, i64 count, const shape& lengths, const std::function<void(const box&)>& visit);
+
+/// The part of `elements` in `region`.
+const_view part_of(const const_view& elements, const box& region);
+
+/// Whether `elements` is contiguous, aligned to its type and in native byte order, as kernels need it.
+bool is_plain(const const_view& elements);
+
+/// Whether two views may share a byte. Interleaved views of one buffer that are provably apart do not.
+bool may_overlap(const const_view& a, const const_view& b);
+
+/// Whether two positions of `elements` may share a byte, as with a stride of zero.
+bool may_overlap_itself(const const_view& elements);
+
+}  // namespace tilewave::detail

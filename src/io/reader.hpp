@@ -1,0 +1,67 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <tilewave/image.hpp>
+
+#include "core/types.hpp"
+
+namespace tilewave::detail {
+
+/// What a reader or writer may use.
+struct io_limits {
+  /// Bytes that it may hold, for all threads together. What is larger goes to a temporary file.
+  i64 memory = 64 * mib;
+
+  /// Throws if the caller has asked to stop. Call it, from any thread, at least every 100 ms of long work or waiting.
+  std::function<void()> check_cancelled = [] {};
+};
+
+/// How a file's order of samples differs from the image's: Fortran order, planar samples, a turned photograph.
+struct arrangement {
+  shape stored;          ///< The lengths of the axes as `reader::read` delivers them.
+  shape order;           ///< Axis `i` of the image is stored axis `order[i]`.
+  unsigned flipped = 0;  ///< Bit `i` is set if axis `i` of the image runs against the stored one.
+};
+
+/// An open file of any format. Opening reads the header and refuses one that claims more than the file can hold.
+class reader {
+ public:
+  enum class access : u8 {
+    random,     ///< Any run costs only its own bytes.
+    blocks,     ///< Any run can be read, at the cost of decoding the blocks that it touches.
+    sequential  ///< Each run must start where the last one ended, and one thread reads at a time.
+  };
+
+  struct header {
+    std::string format;
+    image_info image;
+    access pattern = access::random;
+    i64 block = 1;                          ///< For `blocks`, the samples in one; runs that are multiples cost least.
+    i64 thread_memory = 0;                  ///< Bytes that `read` needs for each thread that calls it.
+    std::optional<arrangement> rearranged;  ///< Empty if samples are stored in the image's own C order.
+    std::vector<std::string> notes;         ///< What was left out, for the user.
+  };
+
+  reader() = default;
+  reader(const reader&) = delete;
+  reader& operator=(const reader&) = delete;
+  virtual ~reader() = default;
+
+  [[nodiscard]] virtual const header& describe() const = 0;
+
+  /// Decodes samples [first, first + count) of the stored order into `into`, in native byte order. A run may start and
+  /// end anywhere. Unless access is sequential, many threads may call at once. Reading the last sample also checks
+  /// whatever follows it. Throws `file_error`.
+  virtual void read(i64 first, i64 count, std::byte* into) = 0;
+};
+
+/// Opens `path`, or standard input for "-". The content decides the format.
+std::unique_ptr<reader> open_reader(const std::filesystem::path& path, const io_limits& limits);
+
+}  // namespace tilewave::detail
