@@ -29,6 +29,13 @@ struct arrangement {
   unsigned flipped = 0;  ///< Bit `i` is set if axis `i` of the image runs against the stored one.
 };
 
+/// Where a file holds its samples as an array in memory would, so that it can be mapped.
+struct raw_samples {
+  i64 offset = 0;        ///< Of the first sample, in bytes.
+  shape strides;         ///< Of the stored axes, in bytes.
+  bool swapped = false;  ///< Whether the byte order is not the machine's.
+};
+
 /// An open file of any format. Opening reads the header and refuses one that claims more than the file can hold.
 class reader {
  public:
@@ -46,6 +53,7 @@ class reader {
     i64 thread_memory = 0;                  ///< Bytes that `read` needs for each thread that calls it.
     std::optional<arrangement> rearranged;  ///< Empty if samples are stored in the image's own C order.
     std::vector<std::string> notes;         ///< What was left out, for the user.
+    std::optional<raw_samples> raw;         ///< Empty if the samples need decoding.
   };
 
   reader() = default;

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "io/bytes.hpp"
+
+struct inflate_state;
+
+namespace tilewave::detail {
+
+/// No Deflate stream grows by more than this when it is decoded.
+inline constexpr i64 deflate_ratio = 1032;
+
+/// Bytes that compressing takes, apart from its input and output.
+inline constexpr i64 deflate_memory = 384 * kib;
+
+/// Compresses `data` to raw Deflate blocks that end on a byte. Unless `is_last`, another piece may follow them.
+byte_vector deflate_quickly(byte_span data, bool is_last);
+
+/// The same at a tenth of the speed or less, searching much further for repeats.
+byte_vector deflate_thoroughly(byte_span data, bool is_last);
+
+/// Whether `data` shrank so far that it is nearly free of noise. Only then does a thorough search pay.
+inline bool is_clean(byte_span data, byte_span quickly_deflated) { return quickly_deflated.size() * 5 < data.size(); }
+
+/// The two bytes that start a zlib stream. Deflate blocks follow, and then the big-endian `adler_of` the data.
+inline constexpr std::string_view zlib_header = "\x78\x9c";
+
+u32 adler_of(byte_span data);
+
+/// The checksum of two pieces, from that of each.
+u32 join_adlers(u32 first, u32 second, i64 second_bytes);
+
+/// The CRC-32 of `data` after bytes whose CRC was `before`.
+u32 crc_of(byte_span data, u32 before = 0);
+
+/// A whole zlib stream.
+byte_vector zlib_compress(byte_span data);
+
+/// Decodes a zlib stream in pieces. Throws `file_fault`.
+class inflater {
+ public:
+  /// `next_input` gives the next compressed bytes, which stay valid until it is called again, or none at their end.
+  explicit inflater(std::function<byte_span()> next_input);
+  inflater(const inflater&) = delete;
+  inflater& operator=(const inflater&) = delete;
+  ~inflater();
+
+  /// Returns fewer than `bytes` only at the end of the stream, whose checksum has then been checked.
+  i64 read_some(i64 bytes, std::byte* into);
+
+  /// Throws if the stream ends too soon.
+  void read(i64 bytes, std::byte* into);
+
+ private:
+  std::function<byte_span()> next_input_;
+  std::unique_ptr<inflate_state> state_;
+};
+
+}  // namespace tilewave::detail

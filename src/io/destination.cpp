@@ -1,0 +1,72 @@
+#include "io/destination.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "io/fault.hpp"
+#include "io/parse.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+/// Follows links one at a time, since the last may dangle, or name a descriptor whose file must not be replaced.
+void follow_links(destination& target) {
+  constexpr int most_links = 40;
+  for (int links = 0; links < most_links; ++links) {
+    std::error_code failure;
+    const std::filesystem::path next = std::filesystem::read_symlink(target.path, failure);
+    if (failure) return;
+    if (std::filesystem::equivalent(target.folder(), "/proc/self/fd", failure)) {
+      target.open_descriptor = parse_number<int>(target.path.filename().native());
+      return;
+    }
+    target.path = target.path.parent_path() / next;
+  }
+  refuse_with_code(ELOOP);
+}
+
+void check_access(const std::filesystem::path& path, int mode) {
+  if (faccessat(AT_FDCWD, path.c_str(), mode, AT_EACCESS) != 0) refuse_with_code();
+}
+
+}  // namespace
+
+void refuse_existing() { refuse("it already exists. Add --overwrite to replace it, or choose another name."); }
+
+destination find_destination(const std::filesystem::path& path, bool overwrite) {
+  destination target;
+  target.path = path;
+  target.overwrite = overwrite;
+  struct stat status{};
+  bool exists = false;
+  if (path == "-") {
+    target.open_descriptor = STDOUT_FILENO;
+  } else {
+    // Asking the kernel first keeps its own rules on which links may be followed.
+    exists = stat(path.c_str(), &status) == 0;
+    if (!exists && errno != ENOENT) refuse_with_code();
+    follow_links(target);
+  }
+  if (target.open_descriptor) {
+    if (isatty(*target.open_descriptor) == 1) refuse("it is a terminal. Name a file, or redirect the output.");
+    target.is_stream = true;
+    return target;
+  }
+  if (exists) {
+    if (S_ISDIR(status.st_mode)) refuse_with_code(EISDIR);
+    // A block device holds data, as a file does.
+    if (!overwrite && (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode))) refuse_existing();
+    check_access(target.path, W_OK);
+    target.is_stream = !S_ISREG(status.st_mode);
+    if (target.is_stream) return target;
+    target.replaced = status;
+  }
+  if (access(target.folder().c_str(), F_OK) != 0 && errno == ENOENT) {
+    refuse("the folder {} does not exist. Create it first.", target.folder().string());
+  }
+  if (!target.path.has_filename()) refuse_with_code(ENOENT);
+  check_access(target.folder(), W_OK | X_OK);
+  return target;
+}
+
+}  // namespace tilewave::detail

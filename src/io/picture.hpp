@@ -1,0 +1,63 @@
+#pragma once
+
+// How an image's axes meet the rows and columns of a file format. The checks throw `file_fault`.
+
+#include <string>
+#include <vector>
+
+#include <tilewave/image.hpp>
+
+#include "core/types.hpp"
+
+namespace tilewave::detail {
+
+/// The lengths of a file's six axes.
+struct picture {
+  i64 frames = 1;
+  i64 slices = 1;
+  i64 channels = 1;
+  i64 height = 1;
+  i64 width = 1;
+  i64 samples = 1;
+
+  [[nodiscard]] i64 pages() const { return frames * slices * channels; }
+  [[nodiscard]] i64 row() const { return width * samples; }
+  [[nodiscard]] i64 page() const { return height * row(); }
+};
+
+/// Throws for more than 16 TiB.
+void check_claim(const shape& lengths, dtype type);
+
+/// The image that a file with these lengths holds, without the axes of length 1 other than y and x. Throws for an empty
+/// side, or for a size past a limit.
+image_info image_of(const picture& lengths, dtype type);
+
+/// The lengths with which `image` is written. If it lacks y or x, its innermost axes become the rows and columns.
+picture picture_of(const image_info& image, std::string_view format);
+
+/// The same, for a format that holds one plane with at most `most_samples` samples a pixel.
+picture single_picture_of(const image_info& image, std::string_view format, i64 most_samples);
+
+/// Throws unless the type is bool, u8 or u16.
+void require_levels(const image_info& image, std::string_view format);
+
+/// The length of `unit`, if it is a known one.
+std::optional<double> metres_in(std::string_view unit);
+
+/// Our spelling of a unit of length, such as "um" for "micron".
+std::string usual_unit(std::string_view unit);
+
+/// Whether there is an ICC profile, and it is for as many colours as the image has.
+bool profile_fits(const image_info& image);
+
+/// The metadata that a format has room for.
+struct metadata_room {
+  bool resolution = false;
+  bool profile = false;
+  bool everything = false;
+};
+
+/// A note on the metadata of `image` that will be lost, if any will.
+std::vector<std::string> notes_on_metadata(const image_info& image, std::string_view format, metadata_room room);
+
+}  // namespace tilewave::detail

@@ -1,0 +1,115 @@
+#include "io/png/header.hpp"
+
+#include "io/deflate.hpp"
+#include "io/fault.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+constexpr i64 max_profile_bytes = 16 * mib;
+
+png_header parse_image_header(const byte_vector& data) {
+  png_header header;
+  header.width = load<u32>(data.data(), std::endian::big);
+  header.height = load<u32>(&data[4], std::endian::big);
+  header.bits = load<u8>(&data[8]);
+  const u8 colour_type = load<u8>(&data[9]);
+  constexpr std::array samples_of_type{1, 0, 3, 1, 2, 0, 4};
+  header.stored_samples = colour_type < samples_of_type.size() ? samples_of_type.at(colour_type) : 0;
+  header.is_indexed = colour_type == 3;
+  header.samples = header.is_indexed ? 3 : header.stored_samples;
+  header.is_interlaced = load<u8>(&data[12]) == 1;
+  const bool depth_fits = std::has_single_bit(to_size(header.bits)) &&
+                          header.bits >= (header.stored_samples == 1 ? 1 : 8) &&
+                          header.bits <= (header.is_indexed ? 8 : 16);
+  if (header.stored_samples == 0 || !depth_fits || load<u16>(&data[10]) != 0 || load<u8>(&data[12]) > 1) {
+    refuse_damaged("its header names a colour type, depth or method that PNG lacks");
+  }
+  return header;
+}
+
+void add_palette_alpha(png_header& header, const byte_vector& opacities) {
+  byte_vector colours;
+  for (std::size_t index = 0; index < header.palette.size() / 3; ++index) {
+    append(colours, byte_span(header.palette).subspan(3 * index, 3));
+    colours.push_back(index < opacities.size() ? opacities[index] : std::byte{255});
+  }
+  header.palette = colours;
+  header.samples = 4;
+}
+
+void add_colour_key(png_header& header, const byte_vector& key) {
+  if (std::ssize(key) != 2 * header.stored_samples) refuse_damaged("its tRNS chunk has the wrong length");
+  const int highest = (1 << header.bits) - 1;
+  for (std::size_t at = 0; at < key.size(); at += 2) {
+    const int value = load<u16>(&key[at], std::endian::big) & highest;
+    if (header.bits == 16) {
+      append_number(header.transparent, static_cast<u16>(value), std::endian::native);
+    } else {
+      header.transparent.push_back(static_cast<std::byte>(value * (255 / highest)));
+    }
+  }
+  ++header.samples;
+}
+
+void read_resolution(png_header& header, const byte_vector& data) {
+  const double across = load<u32>(data.data(), std::endian::big);
+  const double down = load<u32>(&data[4], std::endian::big);
+  const bool is_metric = load<u8>(&data[8]) == 1;
+  if (across == 0 || down == 0 || (!is_metric && across == down)) return;
+  header.metadata.spacing_x = (is_metric ? 1 : across) / across;
+  header.metadata.spacing_y = (is_metric ? 1 : across) / down;
+  header.metadata.unit = is_metric ? "m" : "";
+}
+
+void read_profile(png_header& header, const byte_vector& data) {
+  // A name, its terminator and the compression method come first.
+  const std::size_t name_length = std::min(as_text(data).find('\0'), data.size());
+  byte_span compressed = byte_span(data).subspan(std::min(name_length + 2, data.size()));
+  inflater stream([&] { return std::exchange(compressed, {}); });
+  std::vector<u8>& profile = header.metadata.icc_profile;
+  profile.clear();
+  try {
+    std::array<std::byte, 4 * kib> piece{};
+    while (const i64 count = stream.read_some(std::ssize(piece), piece.data())) {
+      if (std::ssize(profile) + count > max_profile_bytes) refuse("the profile is too large.");
+      profile.insert(profile.end(), as_u8(piece.data()), as_u8(piece.data()) + count);
+    }
+  } catch (const file_fault&) {
+    profile.clear();
+    header.notes.emplace_back("the ICC profile is left out, because it is damaged or larger than 16 MiB.");
+  }
+}
+
+}  // namespace
+
+png_header read_png_header(chunk_reader& chunks) {
+  if (chunks.type() != "IHDR") refuse_damaged("it does not start with an IHDR chunk");
+  png_header header = parse_image_header(chunks.data(13, 13));
+  byte_vector transparency;
+  bool has_profile = false;
+  bool is_animated = false;
+  for (chunks.advance(); chunks.type() != "IDAT"; chunks.advance()) {
+    const std::string& type = chunks.type();
+    if (type == "PLTE") {
+      header.palette = chunks.data(0, i64{3} * 256);
+    } else if (type == "tRNS") {
+      transparency = chunks.data(0, 256);
+    } else if (type == "pHYs") {
+      read_resolution(header, chunks.data(9, 9));
+    } else if (type == "iCCP" && !std::exchange(has_profile, true)) {
+      read_profile(header, chunks.data(0, 2 * max_profile_bytes));
+    } else if (type == "acTL") {
+      is_animated = true;
+    } else if (chunks.is_critical()) {
+      refuse_damaged(fmt::format("it has a {} chunk where its pixels should be", type));
+    }
+  }
+  if (is_animated) header.notes.emplace_back("the file is animated, and only its still image is read.");
+  if (header.is_indexed && header.palette.size() < 3) refuse_damaged("it lacks its palette");
+  if (!transparency.empty() && header.is_indexed) add_palette_alpha(header, transparency);
+  if (!transparency.empty() && !header.is_indexed && header.samples % 2 == 1) add_colour_key(header, transparency);
+  return header;
+}
+
+}  // namespace tilewave::detail

@@ -1,0 +1,167 @@
+// Blocks of rows are filtered and compressed apart, and joined into the one zlib stream that PNG asks for.
+
+#include <cmath>
+
+#include "core/image.hpp"
+#include "io/block_writer.hpp"
+#include "io/deflate.hpp"
+#include "io/fault.hpp"
+#include "io/format.hpp"
+#include "io/picture.hpp"
+#include "io/png/chunks.hpp"
+#include "io/png/filter.hpp"
+#include "io/samples.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+constexpr auto big = std::endian::big;
+
+/// Each block starts without the row above and without earlier matches, which costs little at this size.
+block_grid grid_of(const picture& lengths, dtype type) {
+  const i64 rows = std::clamp<i64>(mib / (lengths.row() * size_of(type)), 1, lengths.height);
+  return {.sample_bytes = size_of(type), .block = rows * lengths.row(), .page = lengths.page()};
+}
+
+/// The data of a pHYs chunk. Empty if the resolution is unknown, or whole pixels a metre cannot express it.
+byte_vector resolution_of(const metadata& known) {
+  if (!known.spacing_x || !known.spacing_y) return {};
+  const std::optional<double> metres = metres_in(known.unit);
+  if (!metres && !known.unit.empty()) return {};
+  byte_vector data;
+  for (const double spacing : {*known.spacing_x, *known.spacing_y}) {
+    const double density = metres ? 1 / (spacing * *metres) : 1e6 * *known.spacing_x / spacing;
+    if (!(density < max_side && std::abs(std::round(density) - density) < density / 1000)) return {};
+    append_number(data, static_cast<u32>(std::round(density)), big);
+  }
+  data.push_back(metres ? std::byte{1} : std::byte{0});
+  return data;
+}
+
+byte_vector header_of(const image_info& image, const picture& lengths) {
+  byte_vector header;
+  append(header, bytes_of(png_signature));
+  byte_vector data;
+  append_number(data, static_cast<u32>(lengths.width), big);
+  append_number(data, static_cast<u32>(lengths.height), big);
+  constexpr std::array type_of_samples{0, 4, 2, 6};
+  for (const int field :
+       {image.type == dtype::u16 ? 16 : 8, type_of_samples.at(to_size(lengths.samples - 1)), 0, 0, 0}) {
+    data.push_back(static_cast<std::byte>(field));
+  }
+  append_chunk(header, "IHDR", data);
+  if (profile_fits(image)) {
+    data.clear();
+    append(data, bytes_of({"ICC\0\0", 5}));
+    append(data, zlib_compress(std::as_bytes(std::span(image.metadata.icc_profile))));
+    append_chunk(header, "iCCP", data);
+  }
+  if (data = resolution_of(image.metadata); !data.empty()) append_chunk(header, "pHYs", data);
+  return header;
+}
+
+class png_writer final : public block_writer {
+ public:
+  png_writer(const image_info& image, const picture& lengths, output_file& output)
+      : block_writer(output, grid_of(lengths, image.type)),
+        packer_(image, image.type == dtype::u16 ? 65535 : 255),
+        step_(lengths.samples * size_of(image.type)),
+        row_bytes_(lengths.width * step_) {
+    output.append(header_of(image, lengths));
+  }
+
+  void commit() override {
+    byte_vector checksum;
+    append_number(checksum, adler_, big);
+    byte_vector end;
+    append_chunk(end, "IDAT", checksum);
+    append_chunk(end, "IEND", {});
+    file().append(end);
+  }
+
+ private:
+  /// Follows a block's chunks on the way from `encode` to `append_block`.
+  struct block_sum {
+    i64 adler;
+    i64 bytes;
+  };
+
+  [[nodiscard]] byte_vector filtered(byte_span levels, png_filter filter) const {
+    const i64 rows = std::ssize(levels) / row_bytes_;
+    byte_vector result(to_size(rows * (row_bytes_ + 1)));
+    for (i64 y = 0; y < rows; ++y) {
+      // The row above the first belongs to another block.
+      const png_filter own = y == 0 && filter != png_filter::none ? png_filter::sub : filter;
+      const u8* row = as_u8(levels.data()) + y * row_bytes_;
+      u8* into = as_u8(result.data()) + y * (row_bytes_ + 1);
+      into[0] = static_cast<u8>(own);
+      apply_filter(own, row, y == 0 ? row : row - row_bytes_, row_bytes_, step_, into + 1);
+    }
+    return result;
+  }
+
+  [[nodiscard]] byte_vector encode(i64 index, byte_span samples) const override {
+    byte_vector packed(packer_.changes_nothing() ? 0 : samples.size());
+    if (!packed.empty()) packer_.pack(samples.data(), std::ssize(samples) / grid().sample_bytes, packed.data());
+    const byte_span levels = packed.empty() ? samples : packed;
+    const bool is_last = index == grid().blocks() - 1;
+
+    byte_vector rows =
+        filtered(levels, choose_filter(as_u8(levels.data()), std::ssize(levels) / row_bytes_, row_bytes_, step_));
+    byte_vector deflated = deflate_quickly(rows, is_last);
+    block_sum sum{.adler = adler_of(rows), .bytes = std::ssize(rows)};
+    if (is_clean(rows, deflated)) {
+      // Drawings and gradients repeat their own values at length, and a filter breaks the repeats up.
+      rows = filtered(levels, png_filter::none);
+      if (byte_vector other = deflate_thoroughly(rows, is_last); other.size() < deflated.size()) {
+        deflated = std::move(other);
+        sum.adler = adler_of(rows);
+      }
+    }
+
+    byte_vector chunks;
+    chunks.reserve(deflated.size() + 64);
+    if (index == 0) append_chunk(chunks, "IDAT", bytes_of(zlib_header));
+    for_each_piece(0, std::ssize(deflated), 4 * mib, [&](i64, i64, i64 length, i64 done) {
+      append_chunk(chunks, "IDAT", {deflated.data() + done, to_size(length)});
+    });
+    append_number(chunks, sum, std::endian::native);
+    return chunks;
+  }
+
+  void append_block(i64 /*index*/, byte_span encoded) override {
+    const auto sum = load<block_sum>(encoded.last(sizeof(block_sum)).data());
+    adler_ = join_adlers(adler_, static_cast<u32>(sum.adler), sum.bytes);
+    file().append(encoded.first(encoded.size() - sizeof(block_sum)));
+  }
+
+  level_packer packer_;
+  i64 step_;
+  i64 row_bytes_;
+  u32 adler_ = 1;
+};
+
+}  // namespace
+
+output_plan plan_png(const output_request& request) {
+  const image_info& image = request.image;
+  const picture lengths = single_picture_of(image, "PNG", 4);
+  require_levels(image, "PNG");
+  const block_grid grid = grid_of(lengths, image.type);
+  output_plan plan{.ordered = true,
+                   .block = grid.block,
+                   .thread_memory = 4 * grid.block * grid.sample_bytes + deflate_memory,
+                   .notes = notes_on_metadata(image, "PNG",
+                                              {.resolution = !resolution_of(image.metadata).empty(), .profile = true})};
+  if (image.alpha != (lengths.samples % 2 == 0)) {
+    plan.notes.push_back(
+        fmt::format("PNG takes the last of {} samples as {}.", lengths.samples, image.alpha ? "blue" : "alpha"));
+  }
+  return plan;
+}
+
+std::unique_ptr<writer> write_png(const output_request& request, output_file& file) {
+  return std::make_unique<png_writer>(request.image, picture_of(request.image, "PNG"), file);
+}
+
+}  // namespace tilewave::detail

@@ -1,0 +1,33 @@
+#include "io/raw_reader.hpp"
+
+#include "core/layout.hpp"
+#include "io/samples.hpp"
+
+namespace tilewave::detail {
+
+raw_reader::raw_reader(input_file& file, header described, i64 offset, std::endian order) : file_(&file) {
+  header_ = std::move(described);
+  const i64 size = size_of(header_.image.type);
+  const shape& stored = header_.rearranged ? header_.rearranged->stored : header_.image.shape;
+  file.require(offset + stored.count() * size);
+  layout_ = {
+      .offset = offset, .strides = dense_strides(stored, size), .swapped = size > 1 && order != std::endian::native};
+  header_.raw = layout_;
+  header_.pattern = file.size() ? access::random : access::sequential;
+}
+
+void raw_reader::read(i64 first, i64 count, std::byte* into) {
+  const i64 size = size_of(header_.image.type);
+  // Bytes are swapped while they are still in the cache.
+  const i64 piece = (layout_.swapped ? 256 * kib : 16 * mib) / size;
+  for_each_piece(0, count, piece, [&](i64 index, i64, i64 length, i64 done) {
+    if (index > 0) file_->limits().check_cancelled();
+    file_->read(layout_.offset + (first + done) * size, length * size, into + done * size);
+    if (layout_.swapped) swap_bytes(into + done * size, length, size);
+  });
+  if (header_.image.type == dtype::boolean) {
+    for (u8& value : std::span(as_u8(into), to_size(count))) value = value == 0 ? 0 : 1;
+  }
+}
+
+}  // namespace tilewave::detail

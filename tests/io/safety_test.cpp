@@ -1,0 +1,228 @@
+// What is at the output path must survive every failure.
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <future>
+
+#include "io/spool.hpp"
+#include "support.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+namespace fs = std::filesystem;
+using names = std::vector<std::string>;
+
+class safety : public file_test {
+ protected:
+  /// An existing file.
+  path original(const std::string& name = "out.pgm") {
+    std::ofstream(in_folder(name)) << "old";
+    return in_folder(name);
+  }
+
+  /// A writer that has all samples but the last.
+  [[nodiscard]] std::unique_ptr<writer> nearly_done(const path& file, bool overwrite) const {
+    auto output = open_writer(file, image_.info, {.overwrite = overwrite}, {});
+    output->write(0, last(), bytes_of(image_.bytes).data());
+    return output;
+  }
+
+  void finish(writer& output) const {
+    output.write(last(), 1, &bytes_of(image_.bytes).back());
+    output.commit();
+  }
+
+  [[nodiscard]] i64 last() const { return image_.info.shape.count() - 1; }
+
+  test_image image_ = random_image(dtype::u8, {1200, 1000}, "yx");
+};
+
+/// Makes the disk look full after `bytes` of any one file.
+class file_size_limit {
+ public:
+  explicit file_size_limit(rlim_t bytes) {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    const rlimit limit{.rlim_cur = bytes, .rlim_max = before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &limit);
+  }
+  file_size_limit(const file_size_limit&) = delete;
+  file_size_limit& operator=(const file_size_limit&) = delete;
+  ~file_size_limit() { setrlimit(RLIMIT_FSIZE, &before_); }
+
+ private:
+  rlimit before_{};
+};
+
+io_limits cancelling_after(int checks) {
+  return {.check_cancelled = [left = std::make_shared<int>(checks)] {
+    if (--*left < 0) throw cancelled("stopped");
+  }};
+}
+
+TEST_F(safety, an_existing_file_is_replaced_only_on_request) {
+  const path file = original();
+  EXPECT_TRUE(mentions(message_of([&] { plan_output(file, image_.info, {}); }), "--overwrite"));
+  EXPECT_EQ(contents_of(file), "old");
+  write_image(image_, file, {.overwrite = true});
+  EXPECT_TRUE(same_image(read_image(file), image_));
+  EXPECT_EQ(names_in_folder(), names{"out.pgm"});
+}
+
+TEST_F(safety, a_file_that_appears_meanwhile_is_replaced_only_on_request) {
+  const auto polite = nearly_done(in_folder("out.pgm"), false);
+  const auto forceful = nearly_done(in_folder("out.pgm"), true);
+  const path file = original();
+  EXPECT_TRUE(mentions(message_of([&] { finish(*polite); }), "already exists"));
+  EXPECT_EQ(contents_of(file), "old");
+  finish(*forceful);
+  EXPECT_TRUE(same_image(read_image(file), image_));
+}
+
+TEST_F(safety, an_unfinished_file_leaves_nothing) {
+  const path file = original();
+  EXPECT_TRUE(mentions(message_of([&] { nearly_done(file, true)->commit(); }), "1 of its samples"));
+  nearly_done(in_folder("new.png"), false).reset();
+  EXPECT_EQ(contents_of(file), "old");
+  EXPECT_EQ(names_in_folder(), names{"out.pgm"});
+}
+
+TEST_F(safety, a_kill_leaves_the_old_file) {
+  const path file = original();
+  const auto die = [&] {
+    const auto output = nearly_done(file, true);
+    return raise(SIGKILL);
+  };
+  EXPECT_EXIT(die(), testing::KilledBySignal(SIGKILL), "");
+  EXPECT_EQ(contents_of(file), "old");
+  if (descriptor(open(in_folder("").c_str(), O_TMPFILE | O_WRONLY, 0600))) {
+    EXPECT_EQ(names_in_folder(), names{"out.pgm"});
+  }
+}
+
+TEST_F(safety, a_full_disk_leaves_the_old_file) {
+  for (const std::string format : {"pgm", "png", "npy"}) {
+    const path file = original("out." + format);
+    const file_size_limit limit(100'000);
+    EXPECT_TRUE(mentions(message_of([&] { write_image(image_, file, {.overwrite = true}); }), "would be larger"));
+    EXPECT_EQ(contents_of(file), "old");
+    fs::remove(file);
+    EXPECT_EQ(names_in_folder(), names{});
+  }
+}
+
+TEST_F(safety, a_folder_that_is_missing_or_closed_is_named_before_any_work) {
+  EXPECT_TRUE(
+      mentions(message_of([&] { plan_output(in_folder("none/out.pgm"), image_.info, {}); }), "none does not exist"));
+  EXPECT_TRUE(mentions(message_of([&] { plan_output(in_folder(""), image_.info, {.format = "pgm"}); }), "is a folder"));
+  fs::permissions(in_folder(""), static_cast<fs::perms>(0555));
+  const bool is_root = geteuid() == 0;
+  if (is_root && seteuid(65534) != 0) GTEST_SKIP() << "root may write anywhere";
+  const std::string message = message_of([&] { plan_output(in_folder("out.pgm"), image_.info, {}); });
+  ASSERT_EQ(is_root ? seteuid(0) : 0, 0);
+  EXPECT_TRUE(mentions(message, "permission is denied"));
+}
+
+TEST_F(safety, links_are_followed_and_permissions_kept) {
+  const path file = original();
+  fs::permissions(file, static_cast<fs::perms>(0640));
+  fs::create_symlink("out.pgm", in_folder("link.pgm"));
+  fs::create_symlink("new.pgm", in_folder("dangling.pgm"));
+  write_image(image_, in_folder("link.pgm"), {.overwrite = true});
+  const mode_t mask = umask(0022);
+  write_image(image_, in_folder("dangling.pgm"));
+  umask(mask);
+  EXPECT_TRUE(is_symlink(in_folder("link.pgm")) && is_symlink(in_folder("dangling.pgm")));
+  EXPECT_TRUE(same_image(read_image(file), image_));
+  EXPECT_EQ(status(file).permissions(), static_cast<fs::perms>(0640));
+  EXPECT_EQ(status(in_folder("new.pgm")).permissions(), static_cast<fs::perms>(0644));
+}
+
+TEST_F(safety, the_output_may_be_the_input) {
+  const path file = in_folder("out.pgm");
+  write_image(image_, file);
+  const auto input = open_reader(file, {});
+  write_image(random_image(dtype::u8, {1, 1}, "yx"), file, {.overwrite = true});
+  byte_vector samples(image_.bytes.size());
+  input->read(0, std::ssize(samples), samples.data());
+  EXPECT_TRUE(as_text(samples) == image_.bytes);
+}
+
+TEST_F(safety, a_redirected_descriptor_is_appended_to) {
+  const path file = original();
+  const descriptor redirected(open(file.c_str(), O_WRONLY | O_APPEND));
+  write_image(decode("P2 1 1 255 97"), "/dev/fd/" + std::to_string(redirected.number()), {.format = "pgm"});
+  EXPECT_EQ(contents_of(file), "oldP5\n1 1\n255\na");
+}
+
+TEST_F(safety, a_named_pipe_carries_an_image_and_stays_a_pipe) {
+  const path pipe = in_folder("pipe.png");
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  auto received = std::async(std::launch::async, [&] { return read_image(pipe); });
+  write_image(image_, pipe);
+  EXPECT_TRUE(same_image(received.get(), image_));
+  EXPECT_TRUE(is_fifo(pipe));
+}
+
+TEST_F(safety, a_closed_pipe_is_an_error_and_no_signal) {
+  const path pipe = in_folder("pipe.pgm");
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  descriptor other_end(open(pipe.c_str(), O_RDONLY | O_NONBLOCK));
+  const auto output = open_writer(pipe, image_.info, {}, {});
+  other_end = descriptor();
+  EXPECT_TRUE(mentions(message_of([&] { output->write(0, last(), bytes_of(image_.bytes).data()); }), "has closed it"));
+}
+
+TEST_F(safety, waiting_for_a_pipe_can_be_cancelled) {
+  const path pipe = in_folder("pipe.pgm");
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  EXPECT_THROW(open_reader(pipe, cancelling_after(2)), cancelled);
+  EXPECT_THROW(open_writer(pipe, image_.info, {}, cancelling_after(2)), cancelled);
+}
+
+TEST_F(safety, an_input_that_shrinks_is_an_error) {
+  for (const std::string format : {".pgm", ".png", ".npy"}) {
+    const path file = fresh(format);
+    write_image(image_, file);
+    const auto input = open_reader(file, {});
+    resize_file(file, file_size(file) / 2);
+    byte_vector samples(image_.bytes.size());
+    EXPECT_TRUE(mentions(message_of([&] { input->read(0, std::ssize(samples), samples.data()); }), "shrank")) << format;
+  }
+}
+
+TEST_F(safety, blocks_that_come_backwards_wait_on_disk) {
+  const test_image large = random_image(dtype::u8, {7 * 1024, 1024}, "yx");
+  const auto output = open_writer(in_folder("out.png"), large.info, {}, {.memory = 1});
+  for (i64 first = 6 * mib; first >= 0; first -= mib) output->write(first, mib, bytes_of(large.bytes).data() + first);
+  output->commit();
+  EXPECT_TRUE(same_image(read_image(in_folder("out.png")), large));
+}
+
+TEST_F(safety, a_wrong_format_or_option_is_a_wrong_argument) {
+  const auto complaint = [&](const std::string& name, const write_options& options) {
+    return message_of<invalid_argument>([&] { plan_output(in_folder(name), image_.info, options); });
+  };
+  EXPECT_TRUE(mentions(complaint("out.gif", {}), "\"gif\" is unknown"));
+  EXPECT_TRUE(mentions(complaint("out", {}), "--format"));
+  EXPECT_TRUE(mentions(complaint("out.png", {.quality = 90}), "JPEG"));
+  EXPECT_TRUE(mentions(complaint("out.png", {.compression = "lzw"}), "TIFF"));
+}
+
+TEST_F(safety, a_spool_gives_back_its_bytes_and_reports_a_full_disk) {
+  spool_file spool;
+  spool.write(3, 3, bytes_of("def").data());
+  spool.write(0, 3, bytes_of("abc").data());
+  byte_vector bytes(4);
+  spool.read(1, 4, bytes.data());
+  EXPECT_EQ(as_text(bytes), "bcde");
+  const file_size_limit limit(100'000);
+  EXPECT_TRUE(mentions(message_of([&] { spool.write(0, last(), bytes_of(image_.bytes).data()); }), "TMPDIR"));
+}
+
+}  // namespace
+}  // namespace tilewave::detail
