@@ -1,0 +1,120 @@
+#include "io/geometry_metadata.hpp"
+
+#include <cmath>
+
+namespace tilewave::detail {
+namespace {
+
+/// A tie point is a raster position and a model position, with three coordinates each.
+constexpr std::size_t tie_point_size = 6;
+
+/// The map that applies `inner` and then `outer`.
+pixel_map composed(const pixel_map& outer, const pixel_map& inner) {
+  const auto [a, b, c, d, e, f] = outer;
+  return {a * inner[0] + b * inner[3], a * inner[1] + b * inner[4], a * inner[2] + b * inner[5] + c,
+          d * inner[0] + e * inner[3], d * inner[1] + e * inner[4], d * inner[2] + e * inner[5] + f};
+}
+
+pixel_map shift(double x, double y) { return {1, 0, x, 0, 1, y}; }
+
+std::optional<double> scaled(std::optional<double> spacing, double factor) {
+  return spacing ? std::optional(*spacing * std::abs(factor)) : std::nullopt;
+}
+
+/// Returns false if the output's pixels are not rectangles, so that two spacings cannot describe them.
+bool update_spacing(metadata& known, const pixel_map& map) {
+  const auto [a, b, c, d, e, f] = map;
+  const std::optional<double> x = known.spacing_x;
+  const std::optional<double> y = known.spacing_y;
+  if (b == 0 && d == 0) {
+    known.spacing_x = scaled(x, a);
+    known.spacing_y = scaled(y, e);
+    return true;
+  }
+  if (a == 0 && e == 0) {
+    known.spacing_x = scaled(y, d);
+    known.spacing_y = scaled(x, b);
+    return true;
+  }
+  known.spacing_x = known.spacing_y = std::nullopt;
+  if (!x || !y) return !x && !y;
+  const double across = std::hypot(a * *x, d * *y);
+  const double down = std::hypot(b * *x, e * *y);
+  const double cosine = (a * b * *x * *x + d * e * *y * *y) / (across * down);
+  if (!(std::abs(cosine) < 1e-6)) return false;
+  known.spacing_x = across;
+  known.spacing_y = down;
+  return true;
+}
+
+/// Whether raster positions count from the first pixel's centre, not its corner.
+bool is_pixel_a_point(const georeference& place) {
+  constexpr int raster_type_key = 1025;
+  constexpr int pixel_is_point = 2;
+  for (std::size_t at = 4; at + 4 <= place.keys.size(); at += 4) {
+    if (place.keys[at] == raster_type_key) return place.keys[at + 3] == pixel_is_point;
+  }
+  return false;
+}
+
+void move_tie_points(std::vector<double>& points, const pixel_map& map) {
+  const auto [a, b, c, d, e, f] = map;
+  const double determinant = a * e - b * d;
+  for (std::size_t at = 0; at + tie_point_size <= points.size(); at += tie_point_size) {
+    const double x = points[at] - c;
+    const double y = points[at + 1] - f;
+    points[at] = (e * x - b * y) / determinant;
+    points[at + 1] = (a * y - d * x) / determinant;
+  }
+}
+
+/// Uses a scale and a tie point, which more programs understand, where north is up.
+void set_transform(georeference& place, const pixel_map& to_model, double height_scale, double height_offset) {
+  const auto [a, b, c, d, e, f] = to_model;
+  place.pixel_scale.clear();
+  place.tie_points.clear();
+  place.transformation.clear();
+  if (b == 0 && d == 0 && a > 0 && e < 0) {
+    place.pixel_scale = {a, -e, height_scale};
+    place.tie_points = {0, 0, 0, c, f, height_offset};
+  } else {
+    place.transformation = {a, b, 0, c, d, e, 0, f, 0, 0, height_scale, height_offset, 0, 0, 0, 1};
+  }
+}
+
+void update_place(georeference& place, pixel_map map) {
+  if (is_pixel_a_point(place)) map = composed(shift(-0.5, -0.5), composed(map, shift(0.5, 0.5)));
+  const std::vector<double> scale = place.pixel_scale;
+  const std::vector<double> tie = place.tie_points;
+  const std::vector<double> matrix = place.transformation;
+  if (scale.size() >= 2 && tie.size() >= tie_point_size) {
+    const pixel_map to_model = composed({scale[0], 0, tie[3], 0, -scale[1], tie[4]}, shift(-tie[0], -tie[1]));
+    const double height_scale = scale.size() > 2 ? scale[2] : 0;
+    set_transform(place, composed(to_model, map), height_scale, tie[5] - tie[2] * height_scale);
+  } else if (matrix.size() == 16) {
+    const pixel_map to_model{matrix[0], matrix[1], matrix[3], matrix[4], matrix[5], matrix[7]};
+    set_transform(place, composed(to_model, map), matrix[10], matrix[11]);
+  } else {
+    move_tie_points(place.tie_points, map);
+    place.pixel_scale.clear();
+    place.transformation.clear();
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> update_geometry(metadata& known, const pixel_map& output_to_input) {
+  std::vector<std::string> notes;
+  if (output_to_input == shift(0, 0)) return notes;
+  if (!update_spacing(known, output_to_input)) {
+    notes.emplace_back("the resolution is dropped, because the result's pixels are not rectangles.");
+  }
+  if (known.geotiff) {
+    const bool has_scale_alone = !known.geotiff->pixel_scale.empty() && known.geotiff->tie_points.empty();
+    if (has_scale_alone) notes.emplace_back("the GeoTIFF pixel scale is dropped, because it has no tie point.");
+    update_place(*known.geotiff, output_to_input);
+  }
+  return notes;
+}
+
+}  // namespace tilewave::detail
