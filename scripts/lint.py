@@ -17,6 +17,8 @@ ROOT = Path(__file__).resolve().parent.parent
 LLVM_VERSION = 22
 SOURCES = {".cpp", ".cu"}
 HEADERS = {".hpp", ".h", ".cuh"}
+# For files that the build does not compile, whose other flags clang-tidy guesses from a neighbour's.
+INCLUDE_FLAGS = [f"-I{ROOT / folder}" for folder in ("include", "src", "tests")]
 
 
 def from_environment(name: str, requirements: str) -> str:
@@ -57,7 +59,6 @@ def cuda_flags(source: Path, commands: dict[Path, str]) -> list[str] | None:
     toolkit = Path(nvcc).resolve().parent.parent
     flags = ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib", "-std=c++20"]
     flags += ["-isystem", str(toolkit / "include" / "cccl")]
-    flags += [f"-I{ROOT / folder}" for folder in ("include", "src", "tests")]
     for before, word in zip(["", *words], words, strict=False):
         if word.startswith(("-I", "-D")):
             flags.append(word)
@@ -73,7 +74,7 @@ def tidy(sources: Sequence[Path], build: Path, jobs: int) -> bool:
         sys.exit(f"lint: {database} is missing. Run `make lint`, or name a configured folder with --build.")
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in json.loads(database.read_text())}
     # The compiler's own warnings are the build's business, and g++ has flags that clang lacks.
-    start = [llvm_tool("clang-tidy"), "--quiet", "--extra-arg=-w"]
+    start = [llvm_tool("clang-tidy"), "--quiet", *(f"--extra-arg={flag}" for flag in ["-w", *INCLUDE_FLAGS])]
 
     def check(source: Path) -> bool:
         name = source.relative_to(ROOT)
