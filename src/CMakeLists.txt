@@ -1,6 +1,6 @@
 # One static library a layer, so that a test of one layer builds only what lies below it.
 function(tilewave_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 endfunction()
@@ -10,6 +10,27 @@ target_link_libraries(tilewave_core PUBLIC fmt::fmt Threads::Threads)
 target_compile_definitions(tilewave_core PUBLIC TILEWAVE_HAS_CUDA=$<BOOL:${TILEWAVE_HAS_CUDA}>)
 set_source_files_properties(core/text.cpp PROPERTIES COMPILE_DEFINITIONS TILEWAVE_VERSION="${PROJECT_VERSION}")
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/io/CMakeLists.txt)
-  add_subdirectory(io)
+add_subdirectory(io)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
+tilewave_layer(tilewave_cpu cpu/*.cpp)
+target_link_libraries(tilewave_cpu PUBLIC tilewave_core PRIVATE PkgConfig::highway)
+# Nothing reads the floating-point flags, and saying so lets the compiler turn branches into vector selects.
+target_compile_options(tilewave_cpu PRIVATE -fopenmp-simd -fno-trapping-math
+  $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic;-Wno-maybe-uninitialized;-Wno-psabi>)
+# The kernels use only Highway's headers, and its shared library is slow to load.
+target_link_options(tilewave_cpu INTERFACE LINKER:--as-needed)
+
+if(TILEWAVE_HAS_CUDA)
+  tilewave_layer(tilewave_gpu cuda/*.cpp cuda/*.cu)
+  target_link_libraries(tilewave_gpu PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+else()
+  tilewave_layer(tilewave_gpu cuda/absent/*.cpp)
 endif()
+target_link_libraries(tilewave_gpu PUBLIC tilewave_core)
+
+find_package(TBB REQUIRED)
+tilewave_layer(tilewave engine/*.cpp ops/*.cpp steps/*.cpp)
+target_link_libraries(tilewave PUBLIC tilewave_core PRIVATE tilewave_io tilewave_cpu tilewave_gpu TBB::tbb)
+add_library(tilewave::tilewave ALIAS tilewave)

@@ -66,7 +66,7 @@ class TILEWAVE_API executor {
   /// Waits for the work that was only enqueued, and throws the first error that it met.
   void wait() const;
 
-  struct state;
+  struct state;  ///< Internal.
 
  private:
   std::shared_ptr<state> state_;

@@ -5,8 +5,10 @@
 #include <tilewave/error.hpp>
 #include <tilewave/executor.hpp>
 #include <tilewave/file.hpp>
+#include <tilewave/histogram.hpp>
 #include <tilewave/image.hpp>
 #include <tilewave/pipeline.hpp>
+#include <tilewave/reduce.hpp>
 #include <tilewave/scalar.hpp>
 #include <tilewave/shape.hpp>
 #include <tilewave/statistics.hpp>

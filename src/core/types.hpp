@@ -8,6 +8,22 @@
 
 #include <tilewave/dtype.hpp>
 
+// TW_FORMULA marks arithmetic that both back ends inline, and TW_RARE what they call. TW_VECTOR_LOOP marks a loop of
+// independent iterations, which a GPU unrolls into registers and a CPU runs on its vector unit. TW_UNROLL and
+// TW_ROLLED say whether a GPU unrolls any other loop.
+#ifdef __CUDA_ARCH__
+#define TW_VECTOR_LOOP _Pragma("unroll")
+#define TW_UNROLL _Pragma("unroll")
+#define TW_ROLLED _Pragma("unroll 1")
+#elif defined(__CUDACC__)
+#define TW_VECTOR_LOOP
+#define TW_UNROLL
+#define TW_ROLLED
+#else
+#define TW_VECTOR_LOOP _Pragma("omp simd")
+#define TW_UNROLL
+#define TW_ROLLED
+#endif
 #ifdef __CUDACC__
 #define TW_FORMULA __host__ __device__ __forceinline__
 #define TW_RARE __host__ __device__ inline __attribute__((noinline))

@@ -11,11 +11,15 @@
 namespace tilewave::detail {
 
 template <class To, class From>
-TW_FORMULA To cast_bits(const From& from) {
+TW_FORMULA To cast_bits(From from) {
   static_assert(sizeof(To) == sizeof(From));
+#ifdef __CUDACC__
   To to;
   memcpy(&to, &from, sizeof to);
   return to;
+#else
+  return __builtin_bit_cast(To, from);
+#endif
 }
 
 template <class T>
@@ -59,6 +63,33 @@ TW_FORMULA T canonical(T value) {
   return value;
 }
 
+/// `a * b + c`, rounded once, also on a processor without the instruction.
+TW_FORMULA float multiply_add(float a, float b, float c) { return ::fmaf(a, b, c); }
+TW_FORMULA double multiply_add(double a, double b, double c) { return ::fma(a, b, c); }
+
+TW_FORMULA float square_root(float value) { return ::sqrtf(value); }
+TW_FORMULA double square_root(double value) { return ::sqrt(value); }
+
+/// Adding this pushes a number's fraction out of the significand.
+template <class V>
+inline constexpr V rounding_shift = sizeof(V) == 4 ? V{0x1.8p23} : V{0x1.8p52};
+
+/// The nearest whole number, ties to even, to a float under 2^22 or a double under 2^51. Never -0.
+template <class V>
+TW_FORMULA V round_small(V value) {
+  return (value + rounding_shift<V>)-rounding_shift<V>;
+}
+
+/// `value` within [low, high], or `low` for NaN. A zero may come out with either sign.
+template <class V>
+TW_FORMULA V clamped(V value, V low, V high) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_floating_point_v<V>) return ::fmin(::fmax(value, low), high);
+#endif
+  const V raised = value > low ? value : low;
+  return raised < high ? raised : high;
+}
+
 /// 2^exponent, for the exponent of a normal double.
 TW_FORMULA double power_of_two(int exponent) { return cast_bits<double>(static_cast<u64>(exponent + 1023) << 52); }
 
@@ -90,6 +121,11 @@ TW_FORMULA float to_float(half value) {
 /// Rounds once, to nearest and ties to even.
 TW_FORMULA half to_half(double value) {
   if (is_nan(value)) return canonical_nan<half>();
+#ifdef __CUDA_ARCH__
+  half result;
+  asm("cvt.rn.f16.f64 %0, %1;" : "=h"(result.bits) : "d"(value));
+  return result;
+#else
   const auto sign = static_cast<u16>((cast_bits<u64>(value) >> 48) & 0x8000);
   const auto magnitude = cast_bits<double>(magnitude_bits(value));
   if (magnitude >= 65520.0) return {static_cast<u16>(sign | infinity_bits<half>)};
@@ -97,6 +133,7 @@ TW_FORMULA half to_half(double value) {
   const int exponent = exponent_of(magnitude) < -14 ? -14 : exponent_of(magnitude);
   const auto steps = static_cast<u32>(cast_bits<u64>(magnitude + power_of_two(exponent + 42)));
   return {static_cast<u16>(sign | ((static_cast<u32>(exponent + 14) << 10) + steps))};
+#endif
 }
 
 /// Exact, but for 64-bit integers, which round to nearest.

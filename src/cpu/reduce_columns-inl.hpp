@@ -1,0 +1,179 @@
+// Reductions of many columns side by side. Each class is an accumulator of formula/reduce.hpp turned inside out, with an
+// array for each member, so that a row goes through the vector unit.
+#if defined(TILEWAVE_CPU_REDUCE_COLUMNS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TILEWAVE_CPU_REDUCE_COLUMNS_INL
+#undef TILEWAVE_CPU_REDUCE_COLUMNS_INL
+#else
+#define TILEWAVE_CPU_REDUCE_COLUMNS_INL
+#endif
+
+#include "cpu/simd-inl.hpp"
+#include "formula/reduce.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilewave::detail::HWY_NAMESPACE {
+
+/// The most columns at once: their state stays in the L1 cache.
+template <class T>
+inline constexpr i64 max_columns = sizeof(T) <= 2 ? 2048 : 1024;
+
+/// Each has `start(column, empty, place)`, `add<Filtered>(row, width, filter, index)` and `at(column)`.
+template <class Accumulator>
+struct columns;
+
+template <class T, bool WithSquares>
+struct columns<integer_accumulator<T, WithSquares>> {
+  using accumulator = integer_accumulator<T, WithSquares>;
+
+  void start(i64 j, const accumulator&, const place&) { sums[j] = extras[j] = skipped[j] = 0; }
+
+  template <bool Filtered>
+  HWY_INLINE void add(const T* row, i64 width, const value_filter filter, i64) {
+    TW_VECTOR_LOOP
+    for (i64 j = 0; j < width; ++j) {
+      const T given = row[j];
+      const bool kept = !Filtered || filter.keeps(given);
+      const T value = kept ? given : T{0};
+      if constexpr (sizeof(T) == 8) {
+        sums[j] += static_cast<u32>(value);
+        extras[j] += static_cast<i64>(value >> 32);
+      } else {
+        sums[j] += value;
+        if constexpr (WithSquares) extras[j] += static_cast<u32>(i32{value}) * static_cast<u32>(i32{value});
+      }
+      if constexpr (Filtered) skipped[j] += kept ? 0 : 1;
+    }
+  }
+
+  [[nodiscard]] accumulator at(i64 j) const {
+    if constexpr (sizeof(T) == 8) return {i128{extras[j]} * (i128{1} << 32) + sums[j], 0, skipped[j]};
+    return {sums[j], static_cast<u64>(extras[j]), skipped[j]};
+  }
+
+  i64 sums[max_columns<T>];
+  i64 extras[max_columns<T>];  ///< The squares, or the upper halves of 64-bit values.
+  i64 skipped[max_columns<T>];
+};
+
+template <class T, bool Deviations>
+struct columns<real_accumulator<T, Deviations>> {
+  using accumulator = real_accumulator<T, Deviations>;
+
+  void start(i64 j, const accumulator&, const place& where) {
+    highs[j] = lows[j] = specials[j] = 0;
+    skipped[j] = 0;
+    lost[j] = false;
+    centres[j] = where.centre;
+    overflows[j] = where.overflow;
+  }
+
+  template <bool Filtered>
+  HWY_INLINE void add(const T* row, i64 width, const value_filter filter, i64) {
+    u64 any_left = 0;
+#pragma omp simd reduction(| : any_left)
+    for (i64 j = 0; j < width; ++j) {
+      const double term = accumulator::template term<Filtered>(row[j], filter, centres[j]);
+      const double old_high = highs[j];
+      const double old_low = lows[j];
+      double high = old_high;
+      double low = old_low;
+      const bool exact = add_with_error(low, add_with_error(high, term)) == 0;
+      highs[j] = exact ? high : old_high;
+      lows[j] = exact ? low : old_low;
+      left[j] = exact ? 0 : term;
+      any_left |= exact ? 0 : 1;
+      if constexpr (Filtered) skipped[j] += filter.keeps(row[j]) ? 0 : 1;
+    }
+    if (any_left != 0) add_left(width);
+  }
+
+  HWY_NOINLINE void add_left(i64 width) {
+    for (i64 j = 0; j < width; ++j) {
+      if (left[j] == 0) continue;
+      short_sum sum = at(j).sum;
+      sum.add(left[j], overflows[j]);
+      highs[j] = sum.high;
+      lows[j] = sum.low;
+      specials[j] = sum.special;
+      lost[j] = sum.lost;
+    }
+  }
+
+  [[nodiscard]] accumulator at(i64 j) const { return {{highs[j], lows[j], specials[j], lost[j]}, skipped[j]}; }
+
+  double highs[max_columns<T>];
+  double lows[max_columns<T>];
+  double left[max_columns<T>];  ///< The terms of the last row that did not fit.
+  double centres[max_columns<T>];
+  i64 skipped[max_columns<T>];
+  double specials[max_columns<T>];
+  wide_sum* overflows[max_columns<T>];
+  bool lost[max_columns<T>];
+};
+
+template <class T>
+struct columns<extremes_accumulator<T>> {
+  using accumulator = extremes_accumulator<T>;
+  using key = bits_of<T>;
+
+  void start(i64 j, const accumulator& empty, const place&) {
+    lows[j] = static_cast<key>(empty.low);
+    highs[j] = static_cast<key>(empty.high);
+  }
+
+  template <bool Filtered>
+  HWY_INLINE void add(const T* row, i64 width, const value_filter filter, i64) {
+    TW_VECTOR_LOOP
+    for (i64 j = 0; j < width; ++j) {
+      const key next = to_key(row[j]);
+      const key skipped = Filtered && !filter.keeps_key(next) ? std::numeric_limits<key>::max() : key{0};
+      const auto for_low = static_cast<key>(next | skipped);
+      const auto for_high = static_cast<key>(next & ~skipped);
+      const key low = lows[j];
+      const key high = highs[j];
+      lows[j] = for_low < low ? for_low : low;
+      highs[j] = for_high > high ? for_high : high;
+    }
+  }
+
+  [[nodiscard]] accumulator at(i64 j) const { return {lows[j], highs[j]}; }
+
+  key lows[max_columns<T>];
+  key highs[max_columns<T>];
+};
+
+template <class T>
+struct columns<position_accumulator<T>> {
+  using accumulator = position_accumulator<T>;
+
+  void start(i64 j, const accumulator& empty, const place&) {
+    keys[j] = empty.key;
+    indices[j] = empty.index;
+    largest = empty.largest;
+  }
+
+  template <bool Filtered>
+  HWY_INLINE void add(const T* row, i64 width, const value_filter filter, i64 index) {
+    const bool wants_largest = largest;
+    TW_VECTOR_LOOP
+    for (i64 j = 0; j < width; ++j) {
+      const u64 next = ranking_key(row[j], wants_largest);
+      const u64 key = keys[j];
+      const i64 held = indices[j];
+      const bool better = (!Filtered || filter.keeps(row[j])) & ((next < key) | (held == accumulator::none));
+      keys[j] = better ? next : key;
+      indices[j] = better ? index : held;
+    }
+  }
+
+  [[nodiscard]] accumulator at(i64 j) const { return {keys[j], indices[j], largest}; }
+
+  u64 keys[max_columns<T>];
+  i64 indices[max_columns<T>];
+  bool largest;
+};
+
+}  // namespace tilewave::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

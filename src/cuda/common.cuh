@@ -1,0 +1,86 @@
+#pragma once
+
+// Small pieces that most kernels use.
+
+#include <cuda_runtime.h>
+
+#include "cuda/launch.hpp"
+#include "formula/number.hpp"
+
+namespace tilewave::detail {
+
+inline constexpr int warp_threads = 32;
+inline constexpr unsigned whole_warp = 0xFFFFFFFF;
+
+/// `N` elements that move in one access.
+template <class T, int N>
+struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) pack {
+  T values[N];
+};
+
+template <class T>
+inline constexpr int per_vector = 16 / sizeof(T);
+
+__host__ __device__ inline bool is_aligned(const void* pointer, std::size_t bytes) {
+  return reinterpret_cast<std::uintptr_t>(pointer) % bytes == 0;
+}
+
+/// Loads 4, 8 or 16 aligned bytes as whole words, which keeps narrow elements packed in registers.
+template <class T, int N>
+__device__ __forceinline__ pack<T, N> load_pack(const T* from) {
+  constexpr std::size_t bytes = sizeof(T) * N;
+  using word = std::conditional_t<bytes == 16, uint4, bits_of_size<bytes>>;
+  return cast_bits<pack<T, N>>(*reinterpret_cast<const word*>(from));
+}
+
+template <class T, int N>
+__device__ __forceinline__ void store_pack(T* to, const pack<T, N>& values) {
+  constexpr std::size_t bytes = sizeof(T) * N;
+  using word = std::conditional_t<bytes == 16, uint4, bits_of_size<bytes>>;
+  *reinterpret_cast<word*>(to) = cast_bits<word>(values);
+}
+
+/// Applies a 32-bit shuffle to each word of a value of any size.
+template <class T, class Shuffle>
+__device__ __forceinline__ T shuffle_words(const T& value, Shuffle shuffle) {
+  u32 words[(sizeof(T) + 3) / 4]{};
+  memcpy(words, &value, sizeof value);
+  for (u32& word : words) word = shuffle(word);
+  T result;
+  memcpy(&result, words, sizeof result);
+  return result;
+}
+
+template <class T>
+__device__ __forceinline__ T shuffle_down(const T& value, int distance) {
+  return shuffle_words(value, [distance](u32 word) { return __shfl_down_sync(whole_warp, word, distance); });
+}
+
+template <class T>
+__device__ __forceinline__ T shuffle_up(const T& value, int distance) {
+  return shuffle_words(value, [distance](u32 word) { return __shfl_up_sync(whole_warp, word, distance); });
+}
+
+template <class T>
+__device__ __forceinline__ T shuffle_from(const T& value, int lane) {
+  return shuffle_words(value, [lane](u32 word) { return __shfl_sync(whole_warp, word, lane); });
+}
+
+__device__ __forceinline__ i64 grid_thread() { return i64{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ __forceinline__ i64 grid_threads() { return i64{gridDim.x} * blockDim.x; }
+
+template <class Kernel, class T>
+__global__ void for_each_index(const Kernel kernel, i64 count) {
+  for (i64 i = grid_thread(); i < count; i += grid_threads()) kernel.template run<T>(i);
+}
+
+/// Enqueues `kernel.run<T>(i)` for every index, with `T` the C++ type of `type`. For work too small to tune.
+template <class Kernel>
+void launch_each(cuda_launch& on, const Kernel& kernel, dtype type, i64 count) {
+  if (count == 0) return;
+  with_type(type, [&]<class T>(T) {
+    on.run(for_each_index<Kernel, T>, std::min<i64>(divide_up(count, 128), 1 << 20), 128, 0, kernel, count);
+  });
+}
+
+}  // namespace tilewave::detail

@@ -1,0 +1,172 @@
+// Blocks count in shared memory and add to the global counts once, at the end.
+
+#include "kernels/histogram.hpp"
+
+#include "cuda/common.cuh"
+
+namespace tilewave::detail {
+namespace {
+
+/// Calls `take(pack)` for this thread's share of the whole 16-byte vectors, and `take_one(value)` for that of the rest.
+template <class T, class Take, class TakeOne>
+__device__ __forceinline__ void for_each_value(const std::byte* input, i64 count, i64 member, i64 members, Take take, TakeOne take_one) {
+  constexpr int width = per_vector<T>;
+  constexpr int in_flight = 4;
+  const auto* const values = reinterpret_cast<const T*>(input);
+  const i64 head = min(count, static_cast<i64>((0 - reinterpret_cast<std::uintptr_t>(values)) % 16 / sizeof(T)));
+  const i64 vectors = (count - head) / width;
+  const auto* const body = reinterpret_cast<const uint4*>(values + head);
+  for (i64 first = member; first < vectors; first += in_flight * members) {
+    uint4 loaded[in_flight];
+#pragma unroll
+    for (int k = 0; k < in_flight; ++k) {
+      if (first + k * members < vectors) loaded[k] = __ldg(body + first + k * members);
+    }
+#pragma unroll
+    for (int k = 0; k < in_flight; ++k) {
+      if (first + k * members < vectors) take(loaded[k]);
+    }
+  }
+  for (i64 i = member; i < count - vectors * width; i += members) take_one(values[i < head ? i : i + vectors * width]);
+}
+
+template <class T, class TakeOne>
+__device__ __forceinline__ void for_each_value(const std::byte* input, i64 count, i64 member, i64 members, TakeOne take_one) {
+  const auto take = [&](uint4 bits) {
+    for (const T value : cast_bits<pack<T, per_vector<T>>>(bits).values) take_one(value);
+  };
+  for_each_value<T>(input, count, member, members, take, take_one);
+}
+
+constexpr int byte_threads = 512;
+
+/// Each lane of a warp has its own column of counters, in its own bank, so no data can make two lanes collide.
+template <class T>
+__global__ void __launch_bounds__(byte_threads) count_bytes(const __grid_constant__ digit_histogram_kernel kernel) {
+  __shared__ u32 counters[256 * warp_threads];
+  for (int i = threadIdx.x; i < 256 * warp_threads; i += byte_threads) counters[i] = 0;
+  __syncthreads();
+  u32* const column = counters + threadIdx.x % warp_threads;
+  for_each_value<T>(kernel.input, kernel.count, grid_thread(), grid_threads(), [&](T value) {
+    if constexpr (sizeof(T) == 1) {
+      atomicAdd(column + static_cast<u8>(value) * warp_threads, 1);
+    } else if (const int bin = kernel.bin_of(value); bin >= 0) {
+      atomicAdd(column + bin * warp_threads, 1);
+    }
+  });
+  __syncthreads();
+  if (threadIdx.x >= 256) return;
+  u64 total = 0;
+  for (int k = 0; k < warp_threads; ++k) total += counters[threadIdx.x * warp_threads + (threadIdx.x + k) % warp_threads];
+  int bin = threadIdx.x;
+  if constexpr (sizeof(T) == 1) bin = kernel.bin_of(static_cast<T>(threadIdx.x));
+  if (bin >= 0 && total != 0) shared_add(kernel.counts[bin], total);
+}
+
+constexpr int word_threads = 1024;
+
+/// 65,536 counters of 16 bits, two to a word. A GPU with less shared memory gives each block one slice of them.
+///
+/// A counter simply wraps. The one thread that sees it happen settles the difference in the global counts, and also
+/// for the carry that a lower half has pushed into the upper.
+template <class T, bool IsPlain>
+__global__ void __launch_bounds__(word_threads) count_words(const __grid_constant__ digit_histogram_kernel kernel, u32 slices) {
+  extern __shared__ u32 pairs[];
+  const u32 bins = IsPlain ? 65536 : 65536 / slices;
+  const u32 first_bin = IsPlain ? 0 : blockIdx.x % slices * bins;
+  for (u32 i = threadIdx.x; i < bins / 2; i += word_threads) pairs[i] = 0;
+  __syncthreads();
+
+  u64* const counts = kernel.counts + first_bin;
+  const auto add = [&](u32 bin, u32 amount) {
+    const u32 shift = bin % 2 * 16;
+    const u32 old = atomicAdd(pairs + bin / 2, amount << shift);
+    if ((old >> shift & 0xFFFF) + amount <= 0xFFFF) return;
+    shared_add(counts[bin], 65536);
+    if (shift == 0) shared_add(counts[bin + 1], old >> 16 == 0xFFFF ? 65535 : ~u64{0});
+  };
+  const auto add_value = [&](T value, u32 amount) {
+    const u32 bin = IsPlain ? static_cast<u32>(to_key(value)) : static_cast<u32>(kernel.bin_of(value)) - first_bin;
+    if (IsPlain || bin < bins) add(bin, amount);
+  };
+  const auto take = [&](uint4 bits) {
+    const auto loaded = cast_bits<pack<T, per_vector<T>>>(bits);
+    // Flat areas would otherwise queue at one counter.
+    if (sizeof(T) <= 4 && bits.x == bits.y && bits.y == bits.z && bits.z == bits.w &&
+        (sizeof(T) == 4 || bits.x == __byte_perm(bits.x, 0, 0x1032))) {
+      return add_value(loaded.values[0], per_vector<T>);
+    }
+    for (const T value : loaded.values) add_value(value, 1);
+  };
+  for_each_value<T>(kernel.input, kernel.count, i64{blockIdx.x / slices} * word_threads + threadIdx.x,
+                    i64{gridDim.x / slices} * word_threads, take, [&](T value) { add_value(value, 1); });
+  __syncthreads();
+  for (u32 bin = threadIdx.x; bin < bins; bin += word_threads) {
+    if (const u32 count = pairs[bin / 2] >> (bin % 2 * 16) & 0xFFFF; count != 0) shared_add(counts[bin], count);
+  }
+}
+
+template <class T, bool IsPlain>
+void launch_words(cuda_launch& on, const digit_histogram_kernel& kernel, int slices) {
+  const int shared_bytes = 2 * 65536 / slices;
+  const i64 resident = on.resident_blocks(count_words<T, IsPlain>, word_threads, shared_bytes);
+  const i64 blocks = std::clamp<i64>(kernel.count / (64 * word_threads), 1, std::max<i64>(resident / slices, 1));
+  on.run(count_words<T, IsPlain>, blocks * slices, word_threads, shared_bytes, kernel, static_cast<u32>(slices));
+}
+
+constexpr int bin_threads = 512;
+constexpr int bin_counters = 8192;
+
+/// Keeps as many copies of the counters as fit, for neighbouring lanes. Too many bins are counted in global memory.
+template <class T>
+__global__ void __launch_bounds__(bin_threads) count_bins(const __grid_constant__ bin_histogram_kernel kernel, int copies) {
+  __shared__ u32 counters[bin_counters];
+  for (int i = threadIdx.x; i < bin_counters; i += bin_threads) counters[i] = 0;
+  __syncthreads();
+  for_each_value<T>(kernel.input, kernel.count, grid_thread(), grid_threads(), [&](T value) {
+    const i64 bin = kernel.filter.keeps(value) ? kernel.bins.bin_of(value) : -1;
+    if (bin >= 0 && copies > 0) atomicAdd(counters + bin * copies + (threadIdx.x & (copies - 1)), 1);
+    if (bin >= 0 && copies == 0) shared_add(kernel.counts[bin], 1);
+  });
+  __syncthreads();
+  for (int bin = threadIdx.x; copies > 0 && bin <= kernel.bins.last_bin; bin += bin_threads) {
+    u64 total = 0;
+    for (int k = 0; k < copies; ++k) total += counters[bin * copies + ((bin + k) & (copies - 1))];
+    if (total != 0) shared_add(kernel.counts[bin], total);
+  }
+}
+
+/// Enough blocks to fill the GPU, and to keep each block's 32-bit counters from overflowing.
+i64 blocks_for(i64 count, i64 resident, int threads) {
+  return std::max(std::min(divide_up(count, 64 * threads), resident), divide_up(count, i64{1} << 31));
+}
+
+}  // namespace
+
+void digit_histogram_kernel::on_cuda(cuda_launch& on) const {
+  with_type(type, [&]<class T>(T) {
+    if (digit_bits == 8) {
+      return on.run(count_bytes<T>, blocks_for(count, on.resident_blocks(count_bytes<T>, byte_threads), byte_threads), byte_threads, 0, *this);
+    }
+    if constexpr (sizeof(T) > 1) {
+      int slices = 1;
+      while (2 * 65536 / slices > on.limits().shared_memory) slices *= 2;
+      if constexpr (sizeof(T) == 2) {
+        if (slices == 1 && !filter.active) return launch_words<T, true>(on, *this, 1);
+      }
+      launch_words<T, false>(on, *this, slices);
+    }
+  });
+}
+
+void bin_histogram_kernel::on_cuda(cuda_launch& on) const {
+  int copies = warp_threads;
+  while (copies * (bins.last_bin + 1) > bin_counters) copies /= 2;
+  with_type(type, [&]<class T>(T) {
+    on.run(count_bins<T>, blocks_for(count, on.resident_blocks(count_bins<T>, bin_threads), bin_threads), bin_threads, 0, *this, copies);
+  });
+}
+
+void rebin_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this, type, keys()); }
+
+}  // namespace tilewave::detail

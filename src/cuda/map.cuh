@@ -1,0 +1,271 @@
+#pragma once
+
+// A chain of point steps. Each warp stages a piece of a run in shared memory, which keeps many loads in flight at any
+// type and alignment, and takes it through the chain a batch at a time.
+
+#include "cuda/light.cuh"
+#include "cuda/tile.cuh"
+#include "formula/chain.hpp"
+#include "kernels/map.hpp"
+
+namespace tilewave::detail {
+
+inline constexpr int map_warps = light_tile_height;
+
+/// A thread holds pixels in groups of four neighbours, so a warp's group is 128 pixels.
+inline constexpr int group_pixels = 4 * warp_threads;
+
+/// The kernel comes in versions. The plain ones, for floats, leave out what is rare and hold more pixels instead.
+enum class map_version : u8 { plain, plain_with_light, general };
+
+template <int Channels, map_version Version>
+inline constexpr int groups_in_a_batch = Version == map_version::general ? 1 : Channels == 1 ? 4 : 2;
+
+/// How the pixels are shared out. Offsets are into a warp's shared memory.
+struct map_layout {
+  int piece = 0;  ///< Pixels for a warp.
+  i64 pieces_in_a_run = 0;
+  i64 bands_in_a_plane = 0;  ///< With a light, a block takes the same piece of a band of rows.
+  int input_pixel = 0;       ///< Bytes.
+  int output_pixel = 0;
+  int operand_pixel[max_operands]{};
+  int operand_offset[max_operands]{};
+  int output_offset = 0;
+  int warp_bytes = 0;
+};
+
+template <class V, int Channels, map_version Version>
+struct register_batch {
+  using held = V;
+  using field_type = decltype(map_kernel<V>::lights);
+  static constexpr int groups = groups_in_a_batch<Channels, Version>;
+  static constexpr int capacity = 4 * groups;
+  static constexpr int most_channels = Channels;
+  static constexpr int block = 4;
+  static constexpr bool has_light = Version != map_version::plain && !std::is_same_v<V, i128>;
+  static constexpr bool is_plain = Version != map_version::general;
+
+  const map_kernel<V>& kernel;
+  const map_layout& layout;
+  std::byte* shared;
+  i64 plane;
+  i64 piece_start;  ///< In the run.
+  int first_band;
+  i64 row;
+  typename field_type::candidates near;
+  int first = 0;  ///< This thread's first pixel in the piece.
+  int channels = Channels;
+  V values[Channels][capacity];
+  V opened[capacity];
+
+  static __device__ constexpr int count() { return capacity; }
+  [[nodiscard]] __device__ int pixel_of(int i) const { return first + i / 4 * group_pixels + i % 4; }
+  [[nodiscard]] __device__ int bands() const { return Channels == 1 && !is_plain ? kernel.bands : 1; }
+  [[nodiscard]] __device__ int band_of(int i) const {
+    return static_cast<int>(static_cast<u32>(first_band + pixel_of(i)) % static_cast<u32>(kernel.bands));
+  }
+
+  /// Registers cannot be indexed, so a channel is copied out and back. That lets one copy of the code serve them all.
+  __device__ __forceinline__ auto& open(int channel) {
+    for (int k = 0; k < Channels; ++k) {
+      for (int i = 0; i < capacity; ++i) opened[i] = k == 0 || k == channel ? values[k][i] : opened[i];
+    }
+    return opened;
+  }
+
+  __device__ __forceinline__ void close(int channel) {
+    for (int k = 0; k < Channels; ++k) {
+      for (int i = 0; i < capacity; ++i) values[k][i] = Channels == 1 || k == channel ? opened[i] : values[k][i];
+    }
+  }
+
+  template <class T>
+  static constexpr bool takes = !is_plain || !std::is_same_v<T, half>;
+
+  /// A group's samples are `Count` packs of four, whatever the pixel's size.
+  template <class T, int Count>
+  __device__ __forceinline__ void load_group(const std::byte* from, int group, T (&samples)[4 * Count]) const {
+    constexpr int step = sizeof(T) == 8 ? 2 : 4;
+    for (int k = 0; k < 4 * Count; k += step) {
+      const auto loaded = load_pack<T, step>(reinterpret_cast<const T*>(from) + pixel_of(4 * group) * Count + k);
+      for (int j = 0; j < step; ++j) samples[k + j] = loaded.values[j];
+    }
+  }
+
+  __device__ __forceinline__ void load_input() {
+    with_type(kernel.input.type, [&]<class T>(T) {
+      if constexpr (takes<T> && can_read<V, T>) {
+        for (int group = 0; group < groups; ++group) {
+          T samples[4 * Channels];
+          load_group<T, Channels>(shared, group, samples);
+          for (int k = 0; k < 4 * Channels; ++k) values[k % Channels][4 * group + k / Channels] = to_held<V>(samples[k]);
+        }
+      }
+    });
+  }
+
+  __device__ __forceinline__ void load_operand(int which, int channel, V (&into)[capacity]) const {
+    const std::byte* const from = shared + layout.operand_offset[which];
+    with_type(kernel.operands[which].type, [&]<class T>(T) {
+      if constexpr (takes<T> && can_read<V, T> && Channels == 1) {
+        for (int group = 0; group < groups; ++group) {
+          T samples[4];
+          load_group<T, 1>(from, group, samples);
+          for (int k = 0; k < 4; ++k) into[4 * group + k] = to_held<V>(samples[k]);
+        }
+      } else if constexpr (takes<T> && can_read<V, T>) {
+        for (int i = 0; i < capacity; ++i) into[i] = to_held<V>(reinterpret_cast<const T*>(from)[pixel_of(i) * Channels + channel]);
+      }
+    });
+  }
+
+  template <int Count>
+  __device__ __forceinline__ void store_output() const {
+    with_type(kernel.output_type, [&]<class T>(T) {
+      if constexpr (takes<T> && can_hold<V, T>) {
+        constexpr int step = sizeof(T) == 8 ? 2 : 4;
+        for (int group = 0; group < groups; ++group) {
+          T* const to = reinterpret_cast<T*>(shared + layout.output_offset) + pixel_of(4 * group) * Count;
+          for (int k = 0; k < 4 * Count; k += step) {
+            pack<T, step> packed;
+            for (int j = 0; j < step; ++j) packed.values[j] = from_held<T>(values[(k + j) % Count][4 * group + (k + j) / Count]);
+            store_pack(to + k, packed);
+          }
+        }
+      }
+    });
+  }
+
+  __device__ __forceinline__ void load_gains(V (&into)[capacity]) const {
+    const auto left = static_cast<u32>(kernel.first_x + (bands() > 1 ? piece_start / bands() : piece_start));
+    const auto column_of = [&](int pixel) {
+      return static_cast<V>(left + (bands() > 1 ? static_cast<u32>(first_band + pixel) / static_cast<u32>(bands()) : pixel));
+    };
+#pragma unroll 1
+    for (int group = 0; group < groups; ++group) {
+      const int pixel = pixel_of(4 * group);
+      const int group_start = pixel & -group_pixels;
+      const V columns[4] = {column_of(pixel), column_of(pixel + 1), column_of(pixel + 2), column_of(pixel + 3)};
+      const pack<V, 4> gains = gains_at(kernel.lights, near, columns, column_of(group_start),
+                                        column_of(group_start + group_pixels - 1), static_cast<V>(row));
+      // Shifting them in keeps the array in registers although the loop is not unrolled.
+      for (int i = 0; i < capacity; ++i) into[i] = i + 4 < capacity ? into[i + 4] : gains.values[i % 4];
+    }
+  }
+};
+
+template <class V, int Channels, map_version Version>
+__global__ void __launch_bounds__(map_warps* warp_threads, Channels == 1 && Version == map_version::plain ? 4 : sizeof(V) == 4 || Channels == 1 ? 3 : 2)
+    map_pixels(const __grid_constant__ map_kernel<V> kernel, const __grid_constant__ map_layout layout) {
+  extern __shared__ uint4 map_memory[];
+  using batch_type = register_batch<V, Channels, Version>;
+  const int lane = threadIdx.x % warp_threads;
+  const int warp = threadIdx.x / warp_threads;
+  std::byte* const shared = reinterpret_cast<std::byte*>(map_memory) + warp * layout.warp_bytes;
+
+  i64 run = 0;
+  i64 piece = i64{blockIdx.x} * map_warps + warp;
+  i64 plane = 0;
+  i64 top = 0;
+  bool is_idle = piece >= kernel.runs * layout.pieces_in_a_run;
+  const bool has_light = batch_type::has_light && kernel.has_light;
+  if (has_light) {
+    const u32 band = blockIdx.x / static_cast<u32>(layout.pieces_in_a_run);
+    piece = blockIdx.x % static_cast<u32>(layout.pieces_in_a_run);
+    plane = band / static_cast<u32>(layout.bands_in_a_plane);
+    top = (band - plane * layout.bands_in_a_plane) * map_warps;
+    run = plane * kernel.runs_in_a_plane + top + warp;
+    is_idle = top + warp >= kernel.runs_in_a_plane;
+  } else if (kernel.runs > 1) {
+    plane = run = piece / layout.pieces_in_a_run;
+    piece -= run * layout.pieces_in_a_run;
+  }
+  const i64 piece_start = piece * layout.piece;
+  const i64 start = run * kernel.run_length + piece_start;
+  const int width = static_cast<int>(min(i64{layout.piece}, kernel.run_length - piece_start));
+  const int pixels = is_idle ? 0 : width;
+
+  load_tile(shared, kernel.input.data + start * layout.input_pixel, pixels * layout.input_pixel, lane, warp_threads);
+  for (int k = 0; k < kernel.operand_count; ++k) {
+    load_tile(shared + layout.operand_offset[k], kernel.operands[k].data + start * layout.operand_pixel[k],
+              pixels * layout.operand_pixel[k], lane, warp_threads);
+  }
+  batch_type batch{kernel,
+                   layout,
+                   shared,
+                   kernel.first_plane + (kernel.planes > 1 ? plane % kernel.planes : 0),
+                   piece_start,
+                   kernel.bands > 1 ? static_cast<int>(piece_start % kernel.bands) : 0,
+                   kernel.first_y + top + warp};
+  if constexpr (batch_type::has_light) {
+    __shared__ tile_spots spots;
+    if (has_light) batch.near = spots.cull(kernel.lights, kernel.first_x + (kernel.bands > 1 ? piece_start / kernel.bands : piece_start),
+                            kernel.first_y + top, kernel.bands > 1 ? width / kernel.bands + 2 : width, map_warps);
+  }
+  wait_for_copies();
+  __syncwarp();
+
+  for (int done = 0; done < pixels; done += batch_type::groups * group_pixels) {
+    batch.first = done + 4 * lane;
+    batch.channels = Channels;
+    batch.load_input();
+#pragma unroll 1
+    for (int i = 0; i < kernel.stage_count; ++i) chain_runner<batch_type>::run(kernel.stages[i], batch);
+    if (Channels < 3 || batch.channels == Channels) {
+      batch.template store_output<Channels>();
+    } else if (Channels == 4 && batch.channels == 2) {
+      batch.template store_output<std::min(Channels, 2)>();
+    } else {
+      batch.template store_output<1>();
+    }
+  }
+  __syncwarp();
+  store_tile(kernel.output + start * layout.output_pixel, shared + layout.output_offset, pixels * layout.output_pixel, lane,
+             warp_threads);
+}
+
+template <class V, int Channels, map_version Version>
+void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
+  map_layout layout{.input_pixel = Channels * static_cast<int>(size_of(kernel.input.type)),
+                    .output_pixel = kernel.output_channels * static_cast<int>(size_of(kernel.output_type))};
+  int read_bytes = layout.input_pixel;
+  for (int k = 0; k < kernel.operand_count; ++k) {
+    layout.operand_pixel[k] = Channels * static_cast<int>(size_of(kernel.operands[k].type));
+    read_bytes += layout.operand_pixel[k];
+  }
+  // A result of the input's size replaces it, since each thread writes just what it has read.
+  const bool in_place = layout.output_pixel == layout.input_pixel;
+  const int pixel_bytes = read_bytes + (in_place ? 0 : layout.output_pixel);
+  constexpr int batch = groups_in_a_batch<Channels, Version> * group_pixels;
+  const int most = std::min(6 * 1024, on.limits().shared_memory / 2 / map_warps);
+  layout.piece = std::max(std::min(most / pixel_bytes, 4096 / read_bytes) / batch, 1) * batch;
+  if (kernel.has_light) layout.piece = std::min(layout.piece, light_tile_width);
+  layout.piece = static_cast<int>(std::min<i64>(layout.piece, round_up(kernel.run_length, batch)));
+  layout.pieces_in_a_run = divide_up(kernel.run_length, layout.piece);
+  layout.bands_in_a_plane = divide_up(kernel.runs_in_a_plane, map_warps);
+
+  int offset = layout.piece * layout.input_pixel;
+  for (int k = 0; k < kernel.operand_count; ++k) {
+    layout.operand_offset[k] = offset;
+    offset += layout.piece * layout.operand_pixel[k];
+  }
+  layout.output_offset = in_place ? 0 : offset;
+  layout.warp_bytes = layout.piece * pixel_bytes;
+  const i64 blocks = kernel.has_light ? kernel.runs / kernel.runs_in_a_plane * layout.bands_in_a_plane * layout.pieces_in_a_run
+                              : divide_up(kernel.runs * layout.pieces_in_a_run, map_warps);
+  on.run(map_pixels<V, Channels, Version>, blocks, map_warps * warp_threads, map_warps * layout.warp_bytes, kernel, layout);
+}
+
+template <class V, map_version Version>
+void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
+  if constexpr (!std::is_same_v<V, i128>) {
+    if (kernel.channels == 3) return launch_map<V, 3, Version>(on, kernel);
+    if (kernel.channels == 4) return launch_map<V, 4, Version>(on, kernel);
+  }
+  launch_map<V, 1, Version>(on, kernel);
+}
+
+/// Enqueues a plain version, unless the chain needs the general one.
+bool try_plain_map(cuda_launch& on, const map_kernel<float>& kernel);
+
+}  // namespace tilewave::detail

@@ -1,0 +1,61 @@
+#include "cuda/reduce.cuh"
+
+namespace tilewave::detail {
+namespace {
+
+constexpr int locate_threads = 256;
+
+/// Blocks sweep a line from the front, and stop once a match lies behind them. Each thread keeps to one column.
+template <class T>
+__global__ void __launch_bounds__(locate_threads) locate(const locate_kernel kernel, i64 rows_at_once) {
+  constexpr int in_flight = 16;
+  const reduction_input& in = kernel.input;
+  for (i64 task = grid_thread(); task < in.outer * rows_at_once * in.inner; task += grid_threads()) {
+    const i64 outer = task / (rows_at_once * in.inner);
+    const i64 slot = kernel.index.of(outer, task % in.inner);
+    bits_of<T> key = 0;
+    if (!kernel.wanted<T>(slot, key)) continue;
+    const T* const line = reinterpret_cast<const T*>(in.data) + outer * in.outer_stride + task % in.inner;
+    const auto encoded = [&](i64 row) {
+      return ~static_cast<u64>(kernel.first_position + outer * kernel.outer_step + row * kernel.step);
+    };
+    for (i64 first = task / in.inner % rows_at_once; first < in.length; first += in_flight * rows_at_once) {
+      const u64 best = *static_cast<volatile u64*>(&kernel.found(slot));
+      T values[in_flight];
+      for (int i = 0; i < in_flight; ++i) values[i] = line[min(first + i * rows_at_once, in.length - 1) * in.length_stride];
+      int match = in_flight;
+      for (int i = in_flight - 1; i >= 0; --i) {
+        if (ranking_key(values[i], kernel.largest) == key && in.filter.keeps(values[i])) match = i;
+      }
+      const u64 candidate = encoded(min(first + match * rows_at_once, in.length - 1));
+      if (match < in_flight && candidate > best) shared_max(kernel.found(slot), candidate);
+      if (match < in_flight || best > candidate) break;
+    }
+  }
+}
+
+}  // namespace
+
+void reduce_kernel::on_cuda(cuda_launch& on) const {
+  with_accumulator(what, input.type, [&](const auto& empty) {
+    if constexpr (requires { empty.sum.lost; }) {
+      launch_real_reduction(on, *this);
+    } else {
+      launch_reduction(on, *this, empty);
+    }
+  });
+}
+
+void locate_kernel::on_cuda(cuda_launch& on) const {
+  with_type(input.type, [&]<class T>(T) {
+    const i64 lines = input.outer * input.inner;
+    const i64 threads = on.resident_blocks(locate<T>, locate_threads) * locate_threads;
+    const i64 rows_at_once = std::clamp<i64>(threads / lines, 1, divide_up(input.length, 16));
+    on.run_resident(locate<T>, divide_up(lines * rows_at_once, locate_threads), locate_threads, 0, *this, rows_at_once);
+  });
+}
+
+void merge_tallies_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this, type, count); }
+void finish_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this, type, count); }
+
+}  // namespace tilewave::detail

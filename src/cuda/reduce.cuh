@@ -1,0 +1,286 @@
+#pragma once
+
+// The two reduction kernels, as templates over the accumulators of formula/reduce.hpp.
+
+#include <bit>
+#include <numeric>
+
+#include "cuda/common.cuh"
+#include "kernels/reduce.hpp"
+
+namespace tilewave::detail {
+
+inline constexpr int reduce_threads = 256;
+
+template <class Accumulator, int N>
+__device__ __forceinline__ void add_values(Accumulator& total, const typename Accumulator::value_type (&values)[N],
+                                           const value_filter& filter, const place& at) {
+  if (filter.active) {
+    total.template add<true>(values, filter, at);
+  } else {
+    total.template add<false>(values, filter, at);
+  }
+}
+
+template <class Accumulator>
+__device__ __forceinline__ void add_vector(Accumulator& total, uint4 bits, const value_filter& filter, const place& at) {
+  using T = typename Accumulator::value_type;
+  add_values(total, cast_bits<pack<T, per_vector<T>>>(bits).values, filter, at);
+}
+
+/// Narrow integers are compared two at a time. The upper byte decides between 16-bit halves, so bytes work as well.
+template <class T>
+  requires(std::is_integral_v<T> && sizeof(T) <= 2)
+__device__ __forceinline__ void add_vector(extremes_accumulator<T>& total, uint4 bits, const value_filter& filter,
+                                           const place& at) {
+  if (filter.active) return total.template add<true>(cast_bits<pack<T, per_vector<T>>>(bits).values, filter, at);
+  constexpr u32 bias = std::is_signed_v<T> ? ~0U / bits_of<T>(-1) * sign_bit<T> : 0;
+  constexpr int unused = 16 - 8 * sizeof(T);
+  u32 low = ~0U;
+  u32 high = 0;
+  for (const u32 word : {bits.x ^ bias, bits.y ^ bias, bits.z ^ bias, bits.w ^ bias}) {
+    low = __vimin3_u16x2(low, word, word << unused);
+    high = __vimax3_u16x2(high, word, word << unused);
+  }
+  total.merge({min(low >> 16, low & 0xFFFF) >> unused, max(high >> 16, high & 0xFFFF) >> unused}, nullptr);
+}
+
+/// Gives thread `member` of `members` its share of a contiguous line, in 16-byte loads between the ragged ends.
+template <class Accumulator, class T>
+__device__ __forceinline__ void add_line(Accumulator& total, const T* line, i64 length, i64 member, i64 members,
+                                         const value_filter& filter, place at) {
+  constexpr int width = per_vector<T>;
+  constexpr int in_flight = 4;
+  const i64 to_boundary = static_cast<i64>((0 - reinterpret_cast<std::uintptr_t>(line)) % 16 / sizeof(T));
+  const i64 head = min(length, to_boundary);
+  const i64 vectors = (length - head) / width;
+  const auto* const body = reinterpret_cast<const uint4*>(line + head);
+  for (i64 first = member; first < vectors; first += in_flight * members) {
+    uint4 loaded[in_flight];
+#pragma unroll
+    for (int k = 0; k < in_flight; ++k) {
+      if (first + k * members < vectors) loaded[k] = __ldg(body + first + k * members);
+    }
+#pragma unroll
+    for (int k = 0; k < in_flight; ++k) {
+      at.index = head + (first + k * members) * width;
+      if (first + k * members < vectors) add_vector(total, loaded[k], filter, at);
+    }
+  }
+  for (i64 i = member; i < length - vectors * width; i += members) {
+    at.index = i < head ? i : i + vectors * width;
+    total.template add<true>({line[at.index]}, filter, at);
+  }
+}
+
+/// Reduces contiguous lines. A team of 1 to 32 threads takes a line, or else `shares` whole blocks do.
+template <class Accumulator>
+__global__ void __launch_bounds__(reduce_threads, 4)
+    reduce_rows(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, int team, int shares) {
+  using T = typename Accumulator::value_type;
+  constexpr bool has_overflow = requires { empty.sum.lost; };
+  constexpr int overflow_words = sizeof(wide_sum) / sizeof(u64);
+  __shared__ alignas(Accumulator) std::byte warp_totals[reduce_threads / warp_threads * sizeof(Accumulator)];
+  __shared__ u64 block_overflow[has_overflow ? overflow_words : 1];
+
+  const reduction_input& in = kernel.input;
+  const int member = threadIdx.x & (team - 1);
+  const int teams = reduce_threads / team;
+  const int share = blockIdx.x % shares;
+  const bool overflows_locally = has_overflow && team == reduce_threads && kernel.sums != nullptr;
+  for (i64 first = i64{blockIdx.x / shares} * teams; first < in.outer; first += i64{gridDim.x / shares} * teams) {
+    const i64 line = first + (threadIdx.x >> (__ffs(team) - 1));
+    const bool has_line = line < in.outer;
+    place at = kernel.start_of(has_line ? line : 0, 0);
+    wide_sum* const final_overflow = at.overflow;
+    if (overflows_locally) {
+      if (threadIdx.x < overflow_words) block_overflow[threadIdx.x] = 0;
+      at.overflow = reinterpret_cast<wide_sum*>(block_overflow);
+      __syncthreads();
+    }
+
+    Accumulator total = empty;
+    if (has_line) {
+      add_line(total, reinterpret_cast<const T*>(in.data) + line * in.outer_stride, in.length, i64{share} * team + member,
+               i64{shares} * team, in.filter, at);
+    }
+
+    // Only the threads whose totals still count may merge: a merge can spill, which is not undone.
+    for (int distance = min(team, warp_threads) / 2; distance > 0; distance /= 2) {
+      const Accumulator other = shuffle_down(total, distance);
+      if (member % warp_threads < distance) total.merge(other, at.overflow);
+    }
+    if (team == reduce_threads) {
+      auto* const totals = reinterpret_cast<Accumulator*>(warp_totals);
+      if (member % warp_threads == 0) totals[member / warp_threads] = total;
+      __syncthreads();
+#pragma unroll 1
+      for (int warp = 1; member == 0 && warp < reduce_threads / warp_threads; ++warp) total.merge(totals[warp], at.overflow);
+      __syncthreads();
+    }
+    if (member == 0 && has_line) kernel.deliver(total, line, 0);
+    if (overflows_locally && threadIdx.x < overflow_words && block_overflow[threadIdx.x] != 0) {
+      shared_add(reinterpret_cast<u64*>(final_overflow)[threadIdx.x], block_overflow[threadIdx.x]);
+    }
+  }
+}
+
+/// How `reduce_columns` spreads [length, inner] over threads. Narrow rows are laid `fold` at a time end to end.
+struct column_layout {
+  i64 fold = 1;
+  i64 width = 0;   ///< Columns after folding.
+  i64 stride = 0;  ///< Elements from one folded row to the next.
+  int across = 1;  ///< Threads of a block side by side; the others lie below them.
+  i64 strips = 1;  ///< Blocks side by side.
+  int shares = 1;  ///< Blocks one below the other.
+  bool aligned = false;
+};
+
+/// A thread takes one 32-bit word of each row, or one element if that is wider.
+template <class T>
+inline constexpr int columns_per_thread = sizeof(T) < 4 ? 4 / sizeof(T) : 1;
+
+template <class Accumulator>
+__global__ void __launch_bounds__(reduce_threads)
+    reduce_columns(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, const column_layout layout) {
+  using T = typename Accumulator::value_type;
+  constexpr int count = columns_per_thread<T>;
+  constexpr int in_flight = 8;
+  __shared__ alignas(Accumulator) std::byte storage[reduce_threads * count * sizeof(Accumulator)];
+  auto* const shared_totals = reinterpret_cast<Accumulator*>(storage);
+
+  const reduction_input& in = kernel.input;
+  const int down = reduce_threads / layout.across;
+  const int level = threadIdx.x / layout.across;
+  const i64 rows = in.length / layout.fold;
+  const i64 row_step = i64{down} * layout.shares;
+  for (i64 task = blockIdx.x; task < in.outer * layout.strips * layout.shares; task += gridDim.x) {
+    const i64 outer = task / (layout.strips * layout.shares);
+    const i64 strip_start = task % layout.strips * layout.across * count;
+    const i64 left = strip_start + threadIdx.x % layout.across * count;
+    const int columns = level < down ? static_cast<int>(max(i64{0}, min(i64{count}, layout.width - left))) : 0;
+    const T* const top = reinterpret_cast<const T*>(in.data) + outer * in.outer_stride + left;
+    const auto inner_of = [&](i64 column) { return layout.fold == 1 ? column : i64{static_cast<u32>(column) % static_cast<u32>(in.inner)}; };
+
+    Accumulator totals[count];
+    place places[count];
+    for (int k = 0; k < count; ++k) {
+      totals[k] = empty;
+      if (k < columns) places[k] = kernel.start_of(outer, inner_of(left + k));
+      places[k].step = row_step * layout.fold;
+    }
+    const auto index_of = [&](i64 row, int k) { return layout.fold == 1 ? row : row * layout.fold + (left + k) / in.inner; };
+
+    i64 row = task / layout.strips % layout.shares * down + level;
+    for (; columns == count && row + (in_flight - 1) * row_step < rows; row += in_flight * row_step) {
+      pack<T, count> loaded[in_flight];
+      for (int i = 0; i < in_flight; ++i) {
+        const T* const from = top + (row + i * row_step) * layout.stride;
+        if (count == 1 || layout.aligned) {
+          loaded[i] = load_pack<T, count>(from);
+        } else {
+          for (int k = 0; k < count; ++k) loaded[i].values[k] = from[k];
+        }
+      }
+#pragma unroll
+      for (int k = 0; k < count; ++k) {
+        T values[in_flight];
+        for (int i = 0; i < in_flight; ++i) values[i] = loaded[i].values[k];
+        places[k].index = index_of(row, k);
+        add_values(totals[k], values, in.filter, places[k]);
+      }
+    }
+    // The last folded row may be short.
+    for (; row <= rows; row += row_step) {
+#pragma unroll
+      for (int k = 0; k < count; ++k) {
+        if (k >= columns || (row == rows && left + k >= in.length % layout.fold * in.inner)) continue;
+        places[k].index = index_of(row, k);
+        totals[k].template add<true>({top[row * layout.stride + k]}, in.filter, places[k]);
+      }
+    }
+
+    if (down == 1 && layout.fold == 1) {
+#pragma unroll
+      for (int k = 0; k < count; ++k) {
+        if (k < columns) kernel.deliver(totals[k], outer, left + k);
+      }
+      continue;
+    }
+
+    // Halve the list of totals until one is left for each result.
+    const int results = static_cast<int>(min(layout.fold == 1 ? i64{layout.across} * count : in.inner, layout.width - strip_start));
+    const int row_length = static_cast<int>(min(i64{layout.across} * count, layout.width - strip_start));
+    for (int k = 0; k < count; ++k) {
+      if (k < columns) shared_totals[level * row_length + (left - strip_start) + k] = totals[k];
+    }
+    __syncthreads();
+    for (int copies = down * row_length / results; copies > 1; copies = (copies + 1) / 2) {
+      for (int i = threadIdx.x; i < copies / 2 * results; i += reduce_threads) {
+        shared_totals[i].merge(shared_totals[i + (copies + 1) / 2 * results],
+                               kernel.start_of(outer, strip_start + i % results).overflow);
+      }
+      __syncthreads();
+    }
+    for (int i = threadIdx.x; i < results; i += reduce_threads) kernel.deliver(shared_totals[i], outer, strip_start + i);
+    __syncthreads();
+  }
+}
+
+template <class Accumulator>
+void launch_rows(cuda_launch& on, const reduce_kernel& kernel, const Accumulator& empty) {
+  const reduction_input& in = kernel.input;
+  const i64 resident = on.resident_blocks(reduce_rows<Accumulator>, reduce_threads);
+  const i64 batches = divide_up(in.length * size_of(in.type), 64);  // of the four loads that a thread keeps in flight
+  const bool needs_block = batches > 8 * reduce_threads || (batches >= reduce_threads && in.outer < 8 * resident);
+  const int team = needs_block ? reduce_threads : static_cast<int>(std::bit_floor(std::clamp<u64>(batches, 1, warp_threads)));
+  const i64 groups = divide_up(in.outer, reduce_threads / team);
+  const i64 most_shares = needs_block && kernel.tallies != nullptr ? divide_up(batches, reduce_threads) : 1;
+  const i64 shares = std::clamp<i64>(resident / groups, 1, most_shares);
+  on.run(reduce_rows<Accumulator>, std::min(groups, 16 * resident) * shares, reduce_threads, 0, kernel, empty, team,
+         static_cast<int>(shares));
+}
+
+template <class Accumulator>
+void launch_columns(cuda_launch& on, const reduce_kernel& kernel, const Accumulator& empty) {
+  constexpr i64 count = columns_per_thread<typename Accumulator::value_type>;
+  const reduction_input& in = kernel.input;
+  const i64 resident = on.resident_blocks(reduce_columns<Accumulator>, reduce_threads);
+  column_layout layout;
+  const i64 whole_words = count / std::gcd(in.inner, count);
+  if (in.inner < warp_threads * count && in.length_stride == in.inner && in.length >= 1024) {
+    layout.fold = reduce_threads * count / in.inner / whole_words * whole_words;
+  }
+  layout.width = in.inner * layout.fold;
+  layout.stride = in.length_stride * layout.fold;
+  layout.aligned = is_aligned(in.data, count * size_of(in.type)) && layout.stride % count == 0 &&
+                   (in.outer == 1 || in.outer_stride % count == 0);
+  const i64 words = divide_up(layout.width, count);
+  layout.across = static_cast<int>(std::min<i64>(words, reduce_threads));
+  // Without tallies a line stays within one block, so narrower strips are the only way to fill the GPU.
+  while (kernel.tallies == nullptr && layout.fold == 1 && layout.across > warp_threads && in.length >= 64 &&
+         in.outer * divide_up(words, layout.across) < 2 * resident) {
+    layout.across = static_cast<int>(std::bit_floor(static_cast<unsigned>(layout.across - 1)));
+  }
+  layout.strips = divide_up(words, layout.across);
+  if (kernel.tallies != nullptr) {
+    const i64 batches = divide_up(in.length / layout.fold + 1, 8 * (reduce_threads / layout.across));
+    layout.shares = static_cast<int>(std::clamp<i64>(resident / (in.outer * layout.strips), 1, batches));
+  }
+  on.run(reduce_columns<Accumulator>, std::min(in.outer * layout.strips * layout.shares, 64 * resident), reduce_threads,
+         0, kernel, empty, layout);
+}
+
+template <class Accumulator>
+void launch_reduction(cuda_launch& on, const reduce_kernel& kernel, const Accumulator& empty) {
+  if (kernel.input.inner == 1 && kernel.input.length_stride == 1) {
+    launch_rows(on, kernel, empty);
+  } else {
+    launch_columns(on, kernel, empty);
+  }
+}
+
+/// Float sums are most of the compile time, so they have a file of their own.
+void launch_real_reduction(cuda_launch& on, const reduce_kernel& kernel);
+
+}  // namespace tilewave::detail

@@ -1,0 +1,11 @@
+#include "cuda/reduce.cuh"
+
+namespace tilewave::detail {
+
+void launch_real_reduction(cuda_launch& on, const reduce_kernel& kernel) {
+  with_accumulator(kernel.what, kernel.input.type, [&](const auto& empty) {
+    if constexpr (requires { empty.sum.lost; }) launch_reduction(on, kernel, empty);
+  });
+}
+
+}  // namespace tilewave::detail

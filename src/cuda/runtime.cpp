@@ -1,0 +1,98 @@
+#include "cuda/runtime.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <array>
+#include <atomic>
+#include <mutex>
+
+#include <cuda.h>
+
+#include "core/fail.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+/// The driver is never linked, so that the program starts on a machine without one.
+struct driver {
+  decltype(&cuPointerGetAttributes) pointer_attributes;
+  decltype(&cuCtxGetCurrent) get_context;
+  decltype(&cuCtxSetCurrent) set_context;
+};
+
+/// How many shared libraries this process has ever loaded.
+unsigned long long libraries_loaded() {
+  unsigned long long count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t, void* into) {
+        *static_cast<unsigned long long*>(into) = library->dlpi_adds;
+        return 1;
+      },
+      &count);
+  return count;
+}
+
+/// Null until something else has loaded the driver.
+const driver* loaded_driver() {
+  static std::atomic<const driver*> found{nullptr};
+  static std::atomic<unsigned long long> searched_at{0};
+  if (const driver* known = found.load(std::memory_order_acquire)) return known;
+  const unsigned long long loaded = libraries_loaded();
+  if (searched_at.load() == loaded) return nullptr;
+  void* const library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (library == nullptr) {
+    searched_at = loaded;
+    return nullptr;
+  }
+  static const driver functions{reinterpret_cast<decltype(&cuPointerGetAttributes)>(dlsym(library, "cuPointerGetAttributes")),
+                                reinterpret_cast<decltype(&cuCtxGetCurrent)>(dlsym(library, "cuCtxGetCurrent")),
+                                reinterpret_cast<decltype(&cuCtxSetCurrent)>(dlsym(library, "cuCtxSetCurrent"))};
+  found.store(&functions, std::memory_order_release);
+  return &functions;
+}
+
+}  // namespace
+
+void throw_cuda_error(cudaError_t status, std::string_view doing) {
+  // Clear the error, or the next launch would report it again.
+  static_cast<void>(cudaGetLastError());
+  if (status == cudaErrorMemoryAllocation) {
+    fail<out_of_memory>("out of memory while {}. Free some, set a smaller budget, or use the device cpu.", doing);
+  }
+  fail<device_error>("the GPU failed while {}: {} ({}).", doing, cudaGetErrorString(status), cudaGetErrorName(status));
+}
+
+bool is_driver_started() {
+  const driver* const cuda = loaded_driver();
+  CUcontext context = nullptr;
+  return cuda != nullptr && cuda->get_context(&context) == CUDA_SUCCESS;
+}
+
+location locate_with_driver(const void* pointer) {
+  const driver* const cuda = loaded_driver();
+  if (cuda == nullptr) return location::host();
+  unsigned type = 0;
+  int number = 0;
+  std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  std::array<void*, 2> values{&type, &number};
+  if (cuda->pointer_attributes(2, names.data(), values.data(), reinterpret_cast<CUdeviceptr>(pointer)) != CUDA_SUCCESS) {
+    return location::host();
+  }
+  if (type == CU_MEMORYTYPE_DEVICE) return location::on_gpu(number);
+  return type == CU_MEMORYTYPE_HOST ? location::pinned() : location::host();
+}
+
+device_guard::device_guard(int number) noexcept {
+  CUcontext context = nullptr;
+  if (const driver* const cuda = loaded_driver()) cuda->get_context(&context);
+  previous_ = context;
+  // If this fails, so does the call that follows it, which reports why.
+  static_cast<void>(cudaSetDevice(number));
+}
+
+device_guard::~device_guard() {
+  if (previous_ != nullptr) loaded_driver()->set_context(static_cast<CUcontext>(previous_));
+}
+
+}  // namespace tilewave::detail

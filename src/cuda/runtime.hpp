@@ -1,0 +1,38 @@
+#pragma once
+
+// The CUDA runtime's errors as exceptions, and the little that is needed of the driver.
+
+#include <string_view>
+
+#include <cuda_runtime_api.h>
+
+#include <tilewave/view.hpp>
+
+namespace tilewave::detail {
+
+/// Throws `out_of_memory` or `device_error`, saying that the GPU failed while `doing` something.
+[[noreturn]] void throw_cuda_error(cudaError_t status, std::string_view doing);
+
+inline void check_cuda(cudaError_t status, std::string_view doing) {
+  if (status != cudaSuccess) throw_cuda_error(status, doing);
+}
+
+/// Whether some part of this process has loaded and initialised the driver.
+bool is_driver_started();
+
+/// Asks the driver only if it is already started, because starting it takes a good part of a second.
+location locate_with_driver(const void* pointer);
+
+/// Makes a GPU current on this thread, and puts the caller's context back afterwards.
+class device_guard {
+ public:
+  explicit device_guard(int number) noexcept;
+  device_guard(const device_guard&) = delete;
+  device_guard& operator=(const device_guard&) = delete;
+  ~device_guard();
+
+ private:
+  void* previous_ = nullptr;
+};
+
+}  // namespace tilewave::detail

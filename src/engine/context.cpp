@@ -1,0 +1,264 @@
+#include "engine/context.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <fmt/format.h>
+
+#include "core/fail.hpp"
+#include "core/host.hpp"
+#include "engine/fault.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+using clock = std::chrono::steady_clock;
+using choice = executor::state::choice;
+
+constexpr i64 small_staging = 64 * kib;
+
+/// The address of memory in a dry call. Nothing reads it.
+alignas(64) std::byte nowhere{};
+
+}  // namespace
+
+context::context(const executor& on, mode how) : settings_(executor::state::of(on)), mode_(how) {}
+
+void context::abandon() noexcept {
+  try {
+    wait_for_primary();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the call is already throwing
+  }
+}
+
+void context::start_over(mode how) {
+  mode_ = how;
+  next_kept_ = 0;
+}
+
+std::shared_ptr<void> context::keep(const std::function<std::shared_ptr<void>()>& make) {
+  if (next_kept_ == kept_.size()) kept_.push_back(make());
+  return kept_[next_kept_++];
+}
+
+queue& context::primary(int gpu_number) {
+  if (primary_ && primary_gpu_ != gpu_number) {
+    fail("the arrays of one call are on gpu:{} and gpu:{}. Copy them to one GPU.", primary_gpu_, gpu_number);
+  }
+  if (!primary_) primary_ = require_gpu(gpu_number).lease_queue(settings_.options.stream);
+  primary_gpu_ = gpu_number;
+  primary_is_busy_ = true;
+  return *primary_;
+}
+
+void context::wait_for_primary() {
+  if (std::exchange(primary_is_busy_, false)) primary_->finish();
+}
+
+void context::finish() {
+  if (may_enqueue_) primary_is_busy_ = false;
+  wait_for_primary();
+}
+
+void context::launch_at(location where, const kernel_call& call) {
+  if (where.is_gpu()) {
+    primary(where.gpu).launch(call);
+  } else {
+    call.on_cpu(call.arguments);
+  }
+}
+
+temporary context::allocate(dtype type, const shape& lengths, location where) {
+  if (is_dry()) return {{const_view(&nowhere, type, lengths), where}, nullptr};
+  check_size(lengths, type);
+  auto memory = allocate_on(where.is_gpu() ? &primary(where.gpu) : nullptr, lengths.count() * size_of(type));
+  return {{const_view(memory.get(), type, lengths), where.is_gpu() ? where : location::host()}, memory};
+}
+
+temporary context::allocate_zeros(i64 bytes, location where) {
+  if (where.is_gpu() && !is_dry()) {
+    temporary memory = allocate(dtype::u8, {bytes}, where);
+    primary(where.gpu).zero(memory.bytes(), bytes);
+    return memory;
+  }
+  // Real memory in a dry call too, because the host goes on to read it.
+  const auto memory = allocate_host(bytes);
+  std::memset(memory.get(), 0, static_cast<std::size_t>(bytes));
+  return {{const_view(memory.get(), dtype::u8, {bytes}), location::host()}, memory};
+}
+
+temporary context::copy_to(const temporary& source, location where) {
+  if (is_within_reach(source.where, where)) return source;
+  const i64 bytes = source.elements.size() * size_of(source.elements.type());
+  temporary copy = is_dry() ? allocate_zeros(bytes, where) : allocate(dtype::u8, {bytes}, where);
+  copy.elements = const_view(copy.bytes(), source.elements.type(), source.elements.shape());
+  if (is_dry()) return copy;
+  const location device = where.is_gpu() ? where : source.where;
+  pass_state pass([] {});
+  lane mover(pass, {.where = device, .device = &primary(device.gpu), .is_primary = true, .staging = std::clamp(bytes, small_staging, 4 * mib)});
+  if (where.is_gpu()) {
+    mover.upload(copy.bytes(), source.bytes(), bytes);
+  } else {
+    mover.download(copy.bytes(), source.bytes(), bytes);
+    primary_is_busy_ = false;
+  }
+  return copy;
+}
+
+report_fault_kernel context::deferral(std::string_view operation, const u64* code) {
+  report_fault_kernel report{.code = code, .report = settings_.deferred_fault()};
+  operation.copy(report.named.operation, sizeof report.named.operation - 1);
+  return report;
+}
+
+void context::report_fault(std::string_view operation, const temporary& code) {
+  if (may_enqueue_ && code.where.is_gpu()) {
+    launch_at(code.where, deferral(operation, reinterpret_cast<const u64*>(code.bytes())));
+  } else {
+    throw_if_fault(operation, *reinterpret_cast<const u64*>(on_host(code).bytes()));
+  }
+}
+
+void context::report_fault(lane& on, std::string_view operation, const u64* code) {
+  if (may_enqueue_ && on.is_primary()) return on.launch(deferral(operation, code));
+  const auto found = on.read<u64>(code);
+  if (found == 0) return;
+  on.wait_for_earlier_chunks();
+  throw_if_fault(operation, found);
+}
+
+i64 context::host_budget() const {
+  return (settings_.options.memory > 0 ? settings_.options.memory : usable_memory() / 4) - host_reserved_;
+}
+
+i64 context::gpu_budget(int gpu_number, i64 wanted) const {
+  const i64 allowed = settings_.options.memory > 0 ? settings_.options.memory - gpu_reserved_ : max_array_bytes;
+  // Asking the driver takes longer than a small job does.
+  if (wanted <= mib) return allowed;
+  return std::min(allowed, require_gpu(gpu_number).free_memory() / 5 * 4);
+}
+
+std::shared_ptr<void> context::reserve(i64 bytes, location where) {
+  if (bytes > (where.is_gpu() ? gpu_budget(where.gpu, bytes) : host_budget()) / 2) return nullptr;
+  i64& reserved = where.is_gpu() ? gpu_reserved_ : host_reserved_;
+  reserved += bytes;
+  return {&reserved, [bytes](i64* total) { *total -= bytes; }};
+}
+
+std::vector<int> context::choose_gpus(const demand& whole) const {
+  if (settings_.device == choice::cpu) return {};
+  const std::vector<int>& named = settings_.gpus;
+  if (whole.data_gpu && (named.empty() || std::count(named.begin(), named.end(), *whole.data_gpu) > 0)) {
+    return {*whole.data_gpu};
+  }
+  if (!named.empty()) return named;
+  platform& machine = current_platform();
+  if (!gpu_is_faster(whole, settings_.options.threads, true) ||
+      !gpu_is_faster(whole, settings_.options.threads, machine.is_started())) {
+    return {};
+  }
+  std::vector<int> all;
+  for (int number = 0; number < machine.gpu_count(); ++number) all.push_back(number);
+  return all;
+}
+
+plan context::make_plan(const job& work) {
+  resources limits{.gpus = choose_gpus(survey(work, work.domain, location::host())),
+                   .threads = settings_.options.threads,
+                   .host_memory = host_budget(),
+                   .gpu_memory = max_array_bytes};
+  for (const int number : limits.gpus) {
+    const demand whole = survey(work, work.domain, location::on_gpu(number));
+    limits.gpu_memory = std::min(limits.gpu_memory, gpu_budget(number, whole.buffers + whole.tables));
+  }
+  return detail::make_plan(work, limits);
+}
+
+void context::run(const job& work, const plan& planned) {
+  const auto& on_pass = settings_.options.on_pass;
+  const bool is_watched = on_pass || settings_.options.on_progress;
+  pass_bytes_ = is_watched ? survey(work, work.domain, location::host()).traffic : 0;
+  const auto start = on_pass ? clock::now() : clock::time_point{};
+  if (!is_dry() && planned.chunks > 0) run_lanes(work, planned);
+  if (!on_pass || mode_ == mode::rehearse) return;
+  wait_for_primary();
+  const int devices = std::max(static_cast<int>(planned.gpus.size()), 1);
+  on_pass({.name = work.name,
+           .device = planned.gpus.empty() ? "cpu" : fmt::format("gpu:{}", fmt::join(planned.gpus, ",")),
+           .chunk = planned.chunk,
+           .chunks = planned.chunks,
+           .lanes = planned.lanes,
+           .memory = planned.lane_memory * divide_up(planned.lanes, devices) + planned.one_chunk.tables,
+           .bytes = pass_bytes_,
+           .seconds = is_dry() ? 0 : std::chrono::duration<double>(clock::now() - start).count()});
+}
+
+void context::run_lanes(const job& work, const plan& planned) {
+  const bool resident = planned.is_resident();
+  if (!resident) {
+    wait_for_primary();
+    if (settings_.options.stream) current_platform().finish_stream(*settings_.options.stream);
+  }
+  pass_state pass([this] { poll(); });
+  pass.is_large = planned.one_chunk.traffic * planned.chunks > 32 * mib && !planned.one_chunk.files;
+  pass_name_ = work.name;
+  chunks_ = planned.chunks;
+  chunks_done_ = 0;
+  members_ = &pass.members;
+  const std::shared_ptr<void> forget_pass(nullptr, [this](void*) {
+    members_ = nullptr;
+    pass_name_ = {};
+  });
+
+  std::atomic<i64> next_chunk{0};
+  pass.members.run(planned.lanes, !planned.gpus.empty(), [&](int number) {
+    if (number == 0) poll();
+    i64 chunk = next_chunk++;
+    if (chunk >= planned.chunks) return;
+    lane::setup setup{.is_primary = resident,
+                      .memory = planned.lane_memory,
+                      .staging = resident ? std::max(planned.staging, small_staging) : planned.staging,
+                      .state_bytes = work.state_bytes};
+    gpu::lease leased;
+    if (!planned.gpus.empty()) {
+      setup.where = location::on_gpu(planned.gpus[static_cast<std::size_t>(number) % planned.gpus.size()]);
+      if (!resident) leased = require_gpu(setup.where.gpu).lease_queue();
+      setup.device = resident ? &primary(setup.where.gpu) : leased.get();
+    }
+    lane worker(pass, setup);
+    for (; chunk < planned.chunks; chunk = next_chunk++) {
+      pass.members.check();
+      const lane::scope buffers(worker);
+      worker.begin_chunk(chunk);
+      work.work(worker, planned.chunk_at(chunk, work.domain));
+      // Waiting here shares the chunks out by the devices' real speeds, and keeps cancelling prompt.
+      if (!resident) worker.finish();
+      // No lane runs far ahead of an ordered sink, which bounds what that holds back.
+      if (planned.one_chunk.ordered) worker.wait_for_earlier_chunks();
+      pass.retire(chunk);
+      chunks_done_.fetch_add(1, std::memory_order_relaxed);
+      if (number == 0) poll();
+    }
+    if (work.finish) work.finish(worker);
+  });
+}
+
+void context::poll() {
+  if (const crew* members = members_) members->check();
+  const auto& on_progress = settings_.options.on_progress;
+  if (!on_progress) return;
+  if (std::this_thread::get_id() == caller_ && clock::now() >= next_poll_) {
+    const auto done = static_cast<i64>(i128{pass_bytes_} * chunks_done_ / chunks_);
+    if (!on_progress(pass_name_.empty() ? progress{"waiting"} : progress{pass_name_, done, pass_bytes_})) {
+      is_cancelled_ = true;
+    }
+    next_poll_ = clock::now() + std::chrono::milliseconds(10);
+  }
+  if (is_cancelled_) fail<cancelled>("cancelled.");
+}
+
+void context::note(std::string_view text) const {
+  if (settings_.options.on_note && mode_ != mode::rehearse) settings_.options.on_note(text);
+}
+
+}  // namespace tilewave::detail

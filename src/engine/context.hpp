@@ -1,0 +1,122 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <string_view>
+#include <thread>
+
+#include <tilewave/array.hpp>
+
+#include "core/device.hpp"
+#include "engine/executor.hpp"
+#include "engine/job.hpp"
+#include "engine/lane.hpp"
+#include "engine/plan.hpp"
+
+namespace tilewave::detail {
+
+/// Contiguous memory that a call owns. On a GPU it is ordered on the call's primary queue, and must not outlive it.
+struct temporary : stored {
+  std::shared_ptr<std::byte> owner;
+};
+
+/// One call of the public API: it plans and runs that call's passes.
+///
+/// Passes over data on a GPU are enqueued on one primary queue, which is the caller's stream if there is one, and
+/// nothing waits for them until `finish`.
+class context {
+ public:
+  enum class mode : u8 {
+    run,
+    explain,  ///< Plan each pass and report it.
+    rehearse  ///< Plan each pass in silence, to find errors before any work.
+  };
+
+  explicit context(const executor& on, mode how = mode::run);
+  context(const context&) = delete;
+  context& operator=(const context&) = delete;
+  ~context() { abandon(); }
+
+  /// In a dry call nothing runs, temporaries have no memory, and results are meaningless.
+  [[nodiscard]] bool is_dry() const { return mode_ != mode::run; }
+
+  /// Ends a rehearsal, to go through the same steps again.
+  void start_over(mode how);
+
+  /// Returns what `make` gives. After `start_over`, the same calls in the same order get the rehearsal's objects back.
+  std::shared_ptr<void> keep(const std::function<std::shared_ptr<void>()>& make);
+
+  [[nodiscard]] plan make_plan(const job& work);
+  void run(const job& work, const plan& planned);
+  void run(const job& work) { run(work, make_plan(work)); }
+
+  /// Runs a small kernel where its operands live: on the calling thread, or on the primary queue.
+  template <class Kernel>
+  void launch_at(location where, const Kernel& kernel) {
+    if (!is_dry()) launch_at(where, erase(kernel));
+  }
+
+  temporary allocate(dtype type, const shape& lengths, location where);
+  temporary allocate_zeros(i64 bytes, location where);
+
+  /// `source`, which is contiguous and small, at `where`. One of the two places is the host.
+  temporary copy_to(const temporary& source, location where);
+  temporary on_host(const temporary& source) { return copy_to(source, location::host()); }
+
+  /// Where a job with this demand would run.
+  [[nodiscard]] std::vector<int> choose_gpus(const demand& whole) const;
+
+  /// Takes `bytes` out of the budget at `where` for as long as the result lives. Null if that would leave under half.
+  std::shared_ptr<void> reserve(i64 bytes, location where);
+  [[nodiscard]] i64 host_budget() const;
+
+  /// Throws the fault at `code` or, if the call only enqueues, leaves it for `executor::wait`.
+  void report_fault(std::string_view operation, const temporary& code);
+
+  /// Likewise from within a chunk. The earliest chunk's fault wins, however the work was cut.
+  void report_fault(lane& on, std::string_view operation, const u64* code);
+
+  /// Lets this call return with its work enqueued, if the executor has a stream.
+  void allow_enqueueing() { may_enqueue_ = settings_.options.stream.has_value(); }
+
+  /// Ends the call: waits for the primary queue, unless the call only enqueues.
+  void finish();
+
+  /// Waits for the primary queue after a failure, so that its kernels do not outlive the arrays that they write.
+  void abandon() noexcept;
+
+  /// Throws `cancelled` if the progress callback has said so. Any thread may call it.
+  void poll();
+  void note(std::string_view text) const;
+
+ private:
+  queue& primary(int gpu_number);
+  void launch_at(location where, const kernel_call& call);
+  void wait_for_primary();
+  report_fault_kernel deferral(std::string_view operation, const u64* code);
+  void run_lanes(const job& work, const plan& planned);
+  i64 gpu_budget(int gpu_number, i64 wanted) const;
+
+  executor::state& settings_;
+  mode mode_;
+  bool may_enqueue_ = false;
+  gpu::lease primary_;
+  int primary_gpu_ = 0;
+  bool primary_is_busy_ = false;
+  i64 host_reserved_ = 0;
+  i64 gpu_reserved_ = 0;
+  std::vector<std::shared_ptr<void>> kept_;
+  std::size_t next_kept_ = 0;
+
+  std::thread::id caller_ = std::this_thread::get_id();
+  std::chrono::steady_clock::time_point next_poll_;
+  std::atomic<bool> is_cancelled_{false};
+  std::atomic<crew*> members_{nullptr};
+  std::string_view pass_name_;
+  std::atomic<i64> chunks_done_{0};
+  i64 chunks_ = 1;
+  i64 pass_bytes_ = 0;
+};
+
+}  // namespace tilewave::detail

@@ -1,0 +1,114 @@
+#include "engine/executor.hpp"
+
+#include <charconv>
+#include <cstdlib>
+#include <numeric>
+
+#include "core/device.hpp"
+#include "core/fail.hpp"
+#include "core/host.hpp"
+#include "core/text.hpp"
+#include "engine/fault.hpp"
+#include "kernels/target.hpp"
+
+namespace tilewave {
+namespace {
+
+using namespace detail;
+
+constexpr int max_threads = 4096;
+
+std::optional<int> parse_count(std::string_view text) {
+  text = trimmed(text);
+  int value = 0;
+  const auto [rest, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (problem != std::errc{} || rest != text.data() + text.size() || value < 0) return std::nullopt;
+  return value;
+}
+
+/// Calls `use` with an environment variable that is set, and names the variable in any complaint.
+template <class Use>
+void from_environment(const char* name, Use&& use) {
+  const char* const text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): the library never sets one
+  if (text == nullptr || *text == '\0') return;
+  try {
+    use(text);
+  } catch (const invalid_argument& problem) {
+    fail("{}: {}", name, problem.what());
+  }
+}
+
+void choose_device(executor::state& state, std::string_view text) {
+  const std::string name = lower_case(trimmed(text));
+  if (name == "auto") return;
+  state.device = name == "cpu" ? executor::state::choice::cpu : executor::state::choice::gpus;
+  if (name == "cpu") return;
+  if (name == "gpu") {
+    require_gpu(0);
+    state.gpus.resize(static_cast<std::size_t>(current_platform().gpu_count()));
+    std::iota(state.gpus.begin(), state.gpus.end(), 0);
+    return;
+  }
+  for (const std::string_view piece : split(name.starts_with("gpu:") ? std::string_view(name).substr(4) : "", ',')) {
+    const std::optional<int> number = parse_count(piece);
+    if (!number) fail("\"{}\" is not a device. Use auto, cpu, gpu or a list such as gpu:0,1.", text);
+    state.gpus.push_back(*number);
+  }
+  for (const int number : state.gpus) require_gpu(number);
+}
+
+}  // namespace
+
+executor::executor(const executor_options& options) : state_(std::make_shared<state>()) {
+  executor_options& chosen = state_->options = options;
+  if (chosen.memory < 0) fail("the memory budget must be positive, not {}.", chosen.memory);
+  if (chosen.threads < 0 || chosen.threads > max_threads) {
+    fail("the number of threads must be from 1 to {}, not {}.", max_threads, chosen.threads);
+  }
+  if (chosen.memory == 0) from_environment("TILEWAVE_MEMORY", [&](const char* text) { chosen.memory = parse_size(text); });
+  if (chosen.threads == 0) {
+    from_environment("TILEWAVE_THREADS", [&](const char* text) {
+      chosen.threads = parse_count(text).value_or(0);
+      if (chosen.threads < 1 || chosen.threads > max_threads) fail("\"{}\" is not a number from 1 to {}.", text, max_threads);
+    });
+  }
+  if (chosen.threads == 0) chosen.threads = usable_cores();
+  if (chosen.device.empty()) {
+    from_environment("TILEWAVE_DEVICE", [&](const char* text) { choose_device(*state_, text); });
+  } else {
+    choose_device(*state_, chosen.device);
+  }
+}
+
+executor::state& executor::state::of(const executor& owner) { return *owner.state_; }
+
+fault* executor::state::deferred_fault() {
+  const std::scoped_lock lock(mutex);
+  if (!fault_memory) {
+    fault_memory = current_platform().allocate_pinned(sizeof(fault));
+    new (fault_memory.get()) fault{};
+  }
+  return reinterpret_cast<fault*>(fault_memory.get());
+}
+
+void executor::wait() const {
+  if (!state_->options.stream) return;
+  current_platform().finish_stream(*state_->options.stream);
+  const std::scoped_lock lock(state_->mutex);
+  if (!state_->fault_memory) return;
+  const fault found = std::exchange(*reinterpret_cast<fault*>(state_->fault_memory.get()), fault{});
+  throw_if_fault(found.operation, found.code);
+}
+
+const executor& default_executor() {
+  static const executor instance;
+  return instance;
+}
+
+std::vector<device_info> devices() {
+  std::vector<device_info> all{{"cpu", processor_name(), simd_target_name(), usable_cores(), usable_memory(), available_memory()}};
+  for (int number = 0; number < current_platform().gpu_count(); ++number) all.push_back(require_gpu(number).describe());
+  return all;
+}
+
+}  // namespace tilewave

@@ -1,0 +1,28 @@
+#include "engine/fault.hpp"
+
+#include "core/check.hpp"
+
+namespace tilewave::detail {
+
+void throw_if_fault(std::string_view operation, u64 code) {
+  const checker check(operation);
+  const fault found{.code = code};
+  switch (found.what()) {
+    case fault::none: return;
+    case fault::sum_overflow:
+      check.refuse<overflow_error>("the sum at index {} does not fit 64 bits. Cast the input to f64.", found.index());
+    case fault::scan_overflow:
+      check.refuse<overflow_error>(
+          "the running total overflows at index {}. Name an output type to let it wrap, or a wider one.", found.index());
+    case fault::negative_count: check.refuse("the count at index {} is negative.", found.index());
+    case fault::nothing_left:
+      check.refuse("every value for the result at index {} is skipped, so it has none. Skip less.", found.index());
+    case fault::repeated_index:
+      check.refuse("the index {} appears more than once. Each position may be written only once.", found.index());
+    case fault::bad_index: check.refuse("the index at position {} is out of range.", found.index());
+    case fault::unsorted:
+      check.refuse("the key at index {} is NaN or less than the one before it. Sort the keys first.", found.index());
+  }
+}
+
+}  // namespace tilewave::detail

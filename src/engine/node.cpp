@@ -1,0 +1,157 @@
+#include "engine/node.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace tilewave::detail {
+namespace {
+
+class memory_source final : public node {
+ public:
+  memory_source(const stored& source, std::shared_ptr<void> owner)
+      : node(source.elements.type(), source.elements.shape()), source_(source), owner_(std::move(owner)) {}
+
+  void compute(lane& on, const box& region, std::byte* into) const override { on.load(source_, region, into); }
+
+  void survey(const shape& extent, demand& need) const override {
+    need.touch(source_, bytes_in(extent));
+    need.staged |= !is_within_reach(source_.where, need.worker) && !can_copy_directly(source_, extent);
+    need.tiled |= is_transposed();
+  }
+
+  [[nodiscard]] const stored* memory() const override { return &source_; }
+
+ private:
+  /// Whether a step along the rows leaves the cache line while a step along some outer axis stays in it.
+  [[nodiscard]] bool is_transposed() const {
+    bool inner_is_far = false;
+    for (int axis = rank() - 1; axis >= 0; --axis) {
+      const i64 stride = std::abs(source_.elements.strides()[axis]);
+      if (lengths()[axis] < 16 || stride == 0) continue;
+      if (stride < 64) return inner_is_far;
+      inner_is_far = true;
+    }
+    return false;
+  }
+
+  stored source_;
+  std::shared_ptr<void> owner_;
+};
+
+class reshape_node final : public node {
+ public:
+  reshape_node(node_ptr input, const shape& lengths) : node(input->type(), lengths), input_(std::move(input)) {}
+
+  void compute(lane& on, const box& region, std::byte* into) const override {
+    for_each_run(region, lengths(), [&](i64 first, i64 count) {
+      for_each_box(first, count, input_->lengths(), [&](const box& part) {
+        const lane::scope buffers(on);
+        input_->compute(on, part, into);
+        into += bytes_in(part.extent);
+      });
+    });
+  }
+
+  void survey(const shape& extent, demand& need) const override {
+    // The largest box of the input that a run of this many elements can hold.
+    shape part = input_->lengths();
+    for (int axis = 0; axis < part.rank() && count() > 0; ++axis) {
+      part[axis] = std::clamp<i64>(extent.count() / product(part, axis + 1, part.rank()), 1, part[axis]);
+    }
+    const demand before = need;
+    input_->survey(part, need);
+    if (part.count() == 0) return;
+    const double times = static_cast<double>(extent.count()) / static_cast<double>(part.count());
+    need.traffic = before.traffic + static_cast<i64>(static_cast<double>(need.traffic - before.traffic) * times);
+    need.cost = before.cost + (need.cost - before.cost) * times;
+    need.tiled = before.tiled;
+    if (need.block_step != before.block_step) restate_block(need);
+  }
+
+  [[nodiscard]] std::string label() const override { return input_->label(); }
+  [[nodiscard]] const node_ptr& input() const { return input_; }
+
+ private:
+  /// Turns a codec's block along an axis of the input into one along an axis of this shape.
+  void restate_block(demand& need) const {
+    const shape& old = input_->lengths();
+    const auto axis = static_cast<int>(std::find(old.begin(), old.end(), need.block_axis_length) - old.begin());
+    const i64 block = std::exchange(need.block_step, 1) * product(old, std::min(axis + 1, old.rank()), old.rank());
+    need.touch_file(0, lengths(), block);
+  }
+
+  node_ptr input_;
+};
+
+/// The strides under which `elements` has `lengths`, if there are any.
+std::optional<shape> restrided(const const_view& elements, const shape& lengths) {
+  shape strides = dense_strides(lengths, size_of(elements.type()));
+  if (elements.is_contiguous()) return strides;
+  int old = elements.rank() - 1;
+  i64 left = 1;  // positions of the current run of old axes that no new axis has taken
+  i64 stride = 0;
+  for (int axis = lengths.rank() - 1; axis >= 0; --axis) {
+    for (; left % lengths[axis] != 0; --old) {
+      if (elements.shape()[old] == 1) continue;
+      if (left == 1) stride = elements.strides()[old];
+      if (elements.strides()[old] != stride * left) return std::nullopt;
+      left *= elements.shape()[old];
+    }
+    strides[axis] = stride;
+    stride *= lengths[axis];
+    left /= lengths[axis];
+  }
+  return strides;
+}
+
+}  // namespace
+
+bool node::can_lend(location worker, const shape& extent, int dense_axes) const {
+  const stored* const source = memory();
+  return source != nullptr && is_within_reach(source->where, worker) && is_dense(source->elements, extent, dense_axes);
+}
+
+window node::expose(lane& on, const box& region, int dense_axes) const {
+  if (can_lend(on.where(), region.extent, dense_axes)) {
+    const shape& strides = memory()->elements.strides();
+    return {memory()->bytes() + offset_of(region.origin, strides), strides};
+  }
+  std::byte* const into = on.buffer(bytes_in(region.extent));
+  const lane::scope buffers(on);
+  compute(on, region, into);
+  return {into, dense_strides(region.extent, size_of(type_))};
+}
+
+void node::survey_expose(const shape& extent, int dense_axes, demand& need) const {
+  if (!can_lend(need.worker, extent, dense_axes)) need.add_buffer(bytes_in(extent));
+  survey(extent, need);
+}
+
+demand node::survey_whole() const {
+  demand need;
+  survey(shape_, need);
+  return need;
+}
+
+node_ptr memory_node(const stored& source, std::shared_ptr<void> owner) {
+  return std::make_shared<memory_source>(source, std::move(owner));
+}
+
+node_ptr reshaped(const node_ptr& input, const shape& lengths) {
+  if (input->lengths() == lengths) return input;
+  if (const auto* twice = dynamic_cast<const reshape_node*>(input.get())) return reshaped(twice->input(), lengths);
+  if (const stored* source = input->memory()) {
+    if (const std::optional<shape> strides = restrided(source->elements, lengths)) {
+      const const_view same(source->bytes(), input->type(), lengths, *strides);
+      return memory_node({source->elements.is_byte_swapped() ? same.byte_swapped() : same, source->where},
+                         std::const_pointer_cast<node>(input));
+    }
+  }
+  return std::make_shared<reshape_node>(input, lengths);
+}
+
+std::string join_labels(const std::string& first, const std::string& second) {
+  return first.empty() || second.empty() ? first + second : first + ", " + second;
+}
+
+}  // namespace tilewave::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "engine/demand.hpp"
+#include "engine/lane.hpp"
+
+namespace tilewave::detail {
+
+/// A box of elements on a lane's device.
+struct window {
+  const std::byte* data = nullptr;
+  shape strides;  ///< In bytes, and multiples of the element's size.
+};
+
+/// An array whose boxes are computed on demand, from memory, a file or other nodes.
+///
+/// A job pulls each chunk through its tree of nodes on one lane, so what lies between two nodes is only ever a chunk.
+class node {
+ public:
+  node(dtype type, const shape& lengths) : type_(type), shape_(lengths) {}
+  node(const node&) = delete;
+  node& operator=(const node&) = delete;
+  virtual ~node() = default;
+
+  [[nodiscard]] dtype type() const { return type_; }
+  [[nodiscard]] const shape& lengths() const { return shape_; }
+  [[nodiscard]] int rank() const { return shape_.rank(); }
+  [[nodiscard]] i64 count() const { return shape_.count(); }
+  [[nodiscard]] i64 bytes_in(const shape& extent) const { return extent.count() * size_of(type_); }
+
+  /// Enqueues the work that writes `region`, which is not empty, contiguously to `into`.
+  virtual void compute(lane& on, const box& region, std::byte* into) const = 0;
+
+  /// Adds what `compute` takes for a box of `extent`, at most.
+  virtual void survey(const shape& extent, demand& need) const = 0;
+
+  /// The steps that it stands for, as `--explain` lists them. Empty for plain data.
+  [[nodiscard]] virtual std::string label() const { return ""; }
+
+  /// The memory that holds all of it, if some does.
+  [[nodiscard]] virtual const stored* memory() const { return nullptr; }
+
+  /// `region` with at least its last `dense_axes` axes contiguous: in place where it can be, else in a lane buffer.
+  window expose(lane& on, const box& region, int dense_axes) const;
+  void survey_expose(const shape& extent, int dense_axes, demand& need) const;
+
+  /// `region`, contiguous.
+  const std::byte* fetch(lane& on, const box& region) const { return expose(on, region, max_rank).data; }
+  void survey_fetch(const shape& extent, demand& need) const { survey_expose(extent, max_rank, need); }
+
+  /// The demand of all of it on the CPU, which tells what lies upstream.
+  [[nodiscard]] demand survey_whole() const;
+
+ private:
+  [[nodiscard]] bool can_lend(location worker, const shape& extent, int dense_axes) const;
+
+  dtype type_;
+  shape shape_;
+};
+
+using node_ptr = std::shared_ptr<const node>;
+
+/// Existing memory, kept alive by `owner` if that is not null.
+node_ptr memory_node(const stored& source, std::shared_ptr<void> owner = nullptr);
+inline node_ptr memory_node(const const_view& source) { return memory_node(stored::find(source)); }
+
+/// The elements of `input` in C order under another shape.
+node_ptr reshaped(const node_ptr& input, const shape& lengths);
+inline node_ptr flattened(const node_ptr& input) { return reshaped(input, {input->count()}); }
+
+/// Joins the labels that are not empty with commas.
+std::string join_labels(const std::string& first, const std::string& second);
+
+}  // namespace tilewave::detail

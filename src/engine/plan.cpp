@@ -1,0 +1,189 @@
+#include "engine/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+// Bytes that a chunk should touch.
+constexpr i64 cache_chunk = 512 * kib;       // stays in a core's L2 cache between kernels
+constexpr i64 file_chunk = 1 * mib;          // repays its system calls
+constexpr i64 tiled_file_chunk = 64 * mib;   // has rows long enough to repay theirs
+constexpr i64 staged_chunk = 8 * mib;        // 4 MiB each way
+constexpr i64 pinned_chunk = 32 * mib;       // hides the wait between a lane's chunks
+constexpr i64 resident_buffers = 512 * mib;  // keeps launches rare beside the work
+constexpr i64 largest_staging = 4 * mib;
+constexpr i64 smallest_useful_lane = 64 * kib;
+
+/// Finds the largest chunk that is small enough, by halving.
+class cutter {
+ public:
+  cutter(const job& work, location worker, const demand& whole, i64 target)
+      : work_(work), worker_(worker), whole_(whole), target_(target) {}
+
+  struct choice {
+    shape chunk;
+    demand need;
+    bool fits = false;
+    bool wasteful = false;  ///< It had to be cut so small that halos or codec blocks are mostly repeated work.
+  };
+
+  [[nodiscard]] choice cut(i64 lane_budget) const {
+    choice current{work_.domain, whole_};
+    for (;;) {
+      current.fits = current.need.buffers + current.need.thread_memory <= lane_budget;
+      if (current.fits && size_of(current.need) <= target_) return current;
+      std::optional<choice> next = halved(current);
+      if (!next) return current;
+      if (current.fits && next->wasteful) return current;
+      next->wasteful |= current.wasteful;
+      current = *next;
+    }
+  }
+
+ private:
+  [[nodiscard]] i64 size_of(const demand& need) const {
+    if (worker_.is_gpu()) return need.moves ? need.traffic : need.buffers;
+    return std::max(need.traffic, need.buffers);
+  }
+
+  /// Cuts `axis` to the next smaller power of two of steps, so that chunks line up with blocks and vectors.
+  [[nodiscard]] std::optional<choice> halved_along(const choice& current, int axis) const {
+    const i64 length = current.chunk[axis];
+    const bool in_blocks = work_.granule == 1 && work_.domain[axis] == whole_.block_axis_length;
+    const bool cuts_block = in_blocks && length <= whole_.block_step;
+    const i64 step = in_blocks && !cuts_block ? whole_.block_step : work_.granule;
+    if (length <= step) return std::nullopt;
+    choice next{current.chunk, {}};
+    next.chunk[axis] = step * static_cast<i64>(std::bit_floor(static_cast<u64>((length - 1) / step)));
+    next.need = survey(work_, next.chunk, worker_);
+    const double share = static_cast<double>(next.chunk[axis]) / static_cast<double>(length);
+    next.wasteful = cuts_block || work_of(next.need) > 1.4 * share * work_of(current.need);
+    return next;
+  }
+
+  static double work_of(const demand& need) { return static_cast<double>(need.traffic + need.buffers); }
+
+  [[nodiscard]] std::optional<choice> halved(const choice& current) const {
+    std::optional<choice> best;
+    double best_score = std::numeric_limits<double>::infinity();
+    for (int axis = 0; axis < current.chunk.rank(); ++axis) {
+      const std::optional<choice> next = halved_along(current, axis);
+      if (!next) continue;
+      if (!whole_.tiled || whole_.ordered || whole_.sequential) return next;
+      // The work for each element, and a little more for short sides, whose cache lines are mostly wasted. The two
+      // longest axes hold the rows and columns, and the others are cut first.
+      const auto longer = std::count_if(work_.domain.begin(), work_.domain.end(),
+                                        [&](i64 length) { return length > work_.domain[axis]; });
+      const bool is_stack_axis = longer >= 2 && axis + 2 < current.chunk.rank();
+      const bool is_sample_axis = longer >= 2 && axis + 1 == current.chunk.rank();
+      const double shortness = is_stack_axis ? 0 : (is_sample_axis ? 64 : 1) / static_cast<double>(next->chunk[axis]);
+      const double score = work_of(next->need) / static_cast<double>(next->chunk.count()) * (1 + shortness);
+      if (score < best_score) {
+        best = next;
+        best_score = score;
+      }
+    }
+    return best;
+  }
+
+  const job& work_;
+  location worker_;
+  const demand& whole_;
+  i64 target_;
+};
+
+i64 chunk_target(location worker, const demand& whole) {
+  if (whole.files && whole.tiled) return tiled_file_chunk;
+  if (!worker.is_gpu()) return whole.files || whole.moves ? file_chunk : cache_chunk;
+  if (!whole.moves) return resident_buffers;
+  return whole.staged ? staged_chunk : pinned_chunk;
+}
+
+/// Lanes for each device. Four keep both copy engines and the kernels busy; staging needs a thread for each.
+i64 lanes_wanted(const resources& limits, const demand& whole) {
+  const auto gpus = std::ssize(limits.gpus);
+  if (gpus == 0) return limits.threads;
+  if (!whole.moves && gpus == 1) return 1;
+  return whole.staged ? std::clamp<i64>(limits.threads / gpus, 3, 16) : 4;
+}
+
+}  // namespace
+
+box plan::chunk_at(i64 number, const shape& domain) const {
+  box part{chunk, chunk};
+  for (int axis = domain.rank() - 1; axis >= 0; --axis) {
+    const i64 along = divide_up(domain[axis], chunk[axis]);
+    part.origin[axis] = number % along * chunk[axis];
+    part.extent[axis] = std::min(chunk[axis], domain[axis] - part.origin[axis]);
+    number /= along;
+  }
+  return part;
+}
+
+demand survey(const job& work, const shape& chunk, location worker) {
+  demand need{.worker = worker};
+  need.add_buffer(work.state_bytes);
+  work.survey(chunk, need);
+  return need;
+}
+
+plan make_plan(const job& work, const resources& limits) {
+  const location worker = limits.gpus.empty() ? location::host() : location::on_gpu(limits.gpus[0]);
+  const demand whole = survey(work, work.domain, worker);
+  plan result{.gpus = limits.gpus, .chunk = work.domain, .one_chunk = whole};
+  if (work.domain.count() == 0) return result;
+
+  // A GPU that is named twice still has one budget.
+  const i64 devices = std::max<i64>(std::ssize(limits.gpus), 1);
+  const i64 sharing = std::max<i64>(std::count(limits.gpus.begin(), limits.gpus.end(), worker.gpu), 1);
+  const i64 allowed = worker.is_gpu() ? limits.gpu_memory : limits.host_memory;
+  const i64 budget = (allowed - whole.tables) / sharing;
+  i64 lanes = std::min(lanes_wanted(limits, whole), std::max<i64>(budget / smallest_useful_lane, 2));
+  const i64 fair_share = whole.traffic / (4 * lanes * devices);
+  const cutter chunks(work, worker, whole, std::max(chunk_target(worker, whole), std::min(whole.least_chunk, fair_share)));
+
+  cutter::choice chosen = chunks.cut(budget / lanes);
+  while ((!chosen.fits || chosen.wasteful) && lanes > 1) {
+    lanes /= 2;
+    chosen = chunks.cut(budget / lanes);
+  }
+  // A codec's own memory cannot be cut, so it only limits the number of lanes.
+  if (!chosen.fits && whole.thread_memory > 0) chosen = chunks.cut(budget + whole.thread_memory);
+  if (!chosen.fits) {
+    fail<out_of_memory>("{}: the smallest chunk needs {} of working memory, and only {} is allowed or free{}. Allow {}K.",
+                        work.name, size_text(chosen.need.buffers + whole.tables), size_text(allowed),
+                        worker.is_gpu() ? " on the GPU" : "",
+                        divide_up(2 * (chosen.need.buffers * sharing + whole.tables), kib));
+  }
+
+  result.chunk = chosen.chunk;
+  result.one_chunk = chosen.need;
+  result.chunks = 1;
+  for (int axis = 0; axis < work.domain.rank(); ++axis) result.chunks *= divide_up(work.domain[axis], chosen.chunk[axis]);
+  result.lanes = static_cast<int>(std::min(lanes * devices, result.chunks));
+  result.lane_memory = chosen.need.buffers;
+  result.staging = std::clamp(std::min(limits.host_memory / result.lanes, chosen.need.traffic), 4 * kib, largest_staging);
+  result.staging = static_cast<i64>(std::bit_floor(static_cast<u64>(result.staging)));
+  return result;
+}
+
+bool gpu_is_faster(const demand& whole, int threads, bool cuda_started) {
+  // Bytes a nanosecond, and nanoseconds. docs/performance.md has the measurements.
+  constexpr double core_bandwidth = 10;
+  constexpr double host_bandwidth = 60;
+  constexpr double link_bandwidth = 25;
+  constexpr double cores_in_a_gpu = 500;
+  const double start = cuda_started ? 1e5 : 7e8;
+  const auto bytes = static_cast<double>(whole.traffic);
+  const double cpu_time = std::max(bytes / std::min(core_bandwidth * threads, host_bandwidth), whole.cost / threads);
+  const double link_time = bytes / std::min(core_bandwidth / 2 * threads, link_bandwidth);
+  return start + link_time + whole.cost / cores_in_a_gpu < cpu_time;
+}
+
+}  // namespace tilewave::detail

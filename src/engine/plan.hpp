@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/job.hpp"
+
+namespace tilewave::detail {
+
+/// What a job may use.
+struct resources {
+  std::vector<int> gpus;  ///< Empty for the CPU.
+  int threads = 1;
+  i64 host_memory = 0;
+  i64 gpu_memory = 0;  ///< On each.
+};
+
+/// How a job is cut and spread.
+struct plan {
+  std::vector<int> gpus;
+  shape chunk;
+  i64 chunks = 0;
+  int lanes = 1;        ///< On all devices together.
+  i64 lane_memory = 0;  ///< Bytes of buffers for each lane.
+  i64 staging = 0;      ///< Bytes of pinned memory for each lane.
+  demand one_chunk;
+
+  /// All data is on the one GPU, so the calling thread only enqueues kernels.
+  [[nodiscard]] bool is_resident() const { return gpus.size() == 1 && !one_chunk.moves; }
+
+  /// The part of `domain` that is chunk `number`.
+  [[nodiscard]] box chunk_at(i64 number, const shape& domain) const;
+};
+
+/// The demand of one chunk of `work` at `worker`.
+demand survey(const job& work, const shape& chunk, location worker);
+
+/// A pure function of the job's shapes and locations and of `limits`.
+/// Throws `out_of_memory`, with the budget that would work, if not even the smallest chunk fits.
+plan make_plan(const job& work, const resources& limits);
+
+/// Whether a GPU would finish a job on host data sooner than `threads` cores, given its demand as one chunk.
+bool gpu_is_faster(const demand& whole, int threads, bool cuda_started);
+
+}  // namespace tilewave::detail

@@ -1,0 +1,137 @@
+#include "engine/rearrange.hpp"
+
+#include "engine/spool.hpp"
+#include "kernels/copy.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+/// Position `p` along axis `i` of the result is position `start[i] + p * step[i]` along axis `order[i]` of the input.
+/// A step is 1, -1 or 0.
+struct axis_map {
+  shape lengths;
+  shape order;
+  shape start;
+  shape step;
+
+  static axis_map identity(const shape& lengths) {
+    axis_map map{lengths, lengths, filled(lengths.rank(), 0), filled(lengths.rank(), 1)};
+    for (int axis = 0; axis < lengths.rank(); ++axis) map.order[axis] = axis;
+    return map;
+  }
+
+  /// The box of the input that `region` comes from.
+  [[nodiscard]] box source_of(const box& region) const {
+    box source = region;
+    for (int axis = 0; axis < region.rank(); ++axis) {
+      const int from = static_cast<int>(order[axis]);
+      const i64 nearest = step[axis] < 0 ? region.origin[axis] + region.extent[axis] - 1 : region.origin[axis];
+      source.origin[from] = start[axis] + nearest * step[axis];
+      source.extent[from] = step[axis] == 0 ? std::min<i64>(region.extent[axis], 1) : region.extent[axis];
+    }
+    return source;
+  }
+
+  /// A view of `extent`, given its source box at `data`.
+  [[nodiscard]] const_view apply(const std::byte* data, dtype type, const shape& strides, const shape& extent) const {
+    shape turned = extent;
+    for (int axis = 0; axis < extent.rank(); ++axis) {
+      turned[axis] = strides[static_cast<int>(order[axis])] * step[axis];
+      if (step[axis] < 0 && extent.count() > 0) data -= turned[axis] * (extent[axis] - 1);
+    }
+    return {data, type, extent, turned};
+  }
+
+  /// Whether two long axes change places, so that runs of the result are columns of the input.
+  [[nodiscard]] bool transposes() const {
+    i64 last = -1;
+    for (int axis = 0; axis < lengths.rank(); ++axis) {
+      if (lengths[axis] >= 16 && std::exchange(last, order[axis]) > order[axis]) return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool only_crops() const {
+    const axis_map same = identity(lengths);
+    return order == same.order && step == same.step;
+  }
+};
+
+class rearrange_node final : public node {
+ public:
+  rearrange_node(node_ptr input, const axis_map& map, std::string label)
+      : node(input->type(), map.lengths), input_(std::move(input)), map_(map), label_(std::move(label)) {
+    if (const stored* source = input_->memory()) {
+      const const_view part = count() == 0 ? source->elements : part_of(source->elements, map.source_of(whole(lengths())));
+      const const_view same = map.apply(static_cast<const std::byte*>(part.data()), type(), part.strides(), lengths());
+      as_view_ = stored{part.is_byte_swapped() ? same.byte_swapped() : same, source->where};
+    }
+  }
+
+  void compute(lane& on, const box& region, std::byte* into) const override {
+    const box source = map_.source_of(region);
+    if (map_.only_crops()) return input_->compute(on, source, into);
+    // The source box crosses the link as it lies, and the device does the rearranging.
+    const window found = input_->expose(on, source, 0);
+    copy_kernel copy = copy_kernel::between(map_.apply(found.data, type(), found.strides, region.extent),
+                                            const_view(into, type(), region.extent));
+    copy.bypass_cache = on.should_bypass_cache(into);
+    on.launch(copy);
+  }
+
+  void survey(const shape& extent, demand& need) const override {
+    const shape source = map_.source_of(whole(extent)).extent;
+    if (map_.only_crops()) return input_->survey(source, need);
+    input_->survey_expose(source, 0, need);
+    need.tiled |= map_.transposes();
+  }
+
+  [[nodiscard]] std::string label() const override { return join_labels(input_->label(), label_); }
+  [[nodiscard]] const stored* memory() const override { return as_view_ ? &*as_view_ : nullptr; }
+
+ private:
+  node_ptr input_;
+  axis_map map_;
+  std::string label_;
+  std::optional<stored> as_view_;
+};
+
+node_ptr rearranged(context& call, const node_ptr& input, const axis_map& map, const std::string& label) {
+  const bool changes_nothing = map.only_crops() && map.lengths == input->lengths();
+  if (changes_nothing) return input;
+  const bool repeats = map.lengths.count() > input->count();
+  return std::make_shared<rearrange_node>(for_random_access(call, input, !map.transposes() && !repeats), map, label);
+}
+
+}  // namespace
+
+node_ptr permuted(context& call, const node_ptr& input, const shape& order, const std::string& label) {
+  axis_map map = axis_map::identity(input->lengths());
+  map.order = order;
+  for (int axis = 0; axis < order.rank(); ++axis) map.lengths[axis] = input->lengths()[static_cast<int>(order[axis])];
+  return rearranged(call, input, map, label);
+}
+
+node_ptr flipped(context& call, const node_ptr& input, unsigned axes, const std::string& label) {
+  axis_map map = axis_map::identity(input->lengths());
+  for (int axis = 0; axis < input->rank(); ++axis) {
+    if ((axes >> axis & 1) == 0 || map.lengths[axis] <= 1) continue;
+    map.start[axis] = map.lengths[axis] - 1;
+    map.step[axis] = -1;
+  }
+  return rearranged(call, input, map, label);
+}
+
+node_ptr cropped(context& call, const node_ptr& input, const box& region, const std::string& label) {
+  axis_map map = axis_map::identity(region.extent);
+  map.start = region.origin;
+  return rearranged(call, input, map, label);
+}
+
+node_ptr broadcast(context& call, const node_ptr& input, const shape& lengths) {
+  axis_map map = axis_map::identity(lengths);
+  for (int axis = 0; axis < lengths.rank(); ++axis) map.step[axis] = input->lengths()[axis] == lengths[axis] ? 1 : 0;
+  return rearranged(call, input, map, "");
+}
+
+}  // namespace tilewave::detail

@@ -1,0 +1,69 @@
+#include "engine/sink.hpp"
+
+namespace tilewave::detail {
+
+bool memory_sink::is_direct(location worker, const shape& extent) const {
+  return is_within_reach(target_.where, worker) && is_dense(target_.elements, extent, max_rank);
+}
+
+std::byte* memory_sink::open(lane& on, const box& region) const {
+  if (is_direct(on.where(), region.extent)) return target_.bytes() + offset_of(region.origin, target_.elements.strides());
+  return on.buffer(region.count() * size_of(target_.elements.type()));
+}
+
+void memory_sink::close(lane& on, const box& region, const std::byte* written) const {
+  if (written != target_.bytes() + offset_of(region.origin, target_.elements.strides())) on.store(written, region, target_);
+}
+
+void memory_sink::survey_output(const shape& extent, demand& need) const {
+  const i64 bytes = extent.count() * size_of(target_.elements.type());
+  need.touch(target_, bytes);
+  if (!is_direct(need.worker, extent)) need.add_buffer(bytes);
+  need.staged |= !is_within_reach(target_.where, need.worker) && !can_copy_directly(target_, extent);
+}
+
+void store_at(context& call, const node& input, const sink& output, const shape& origin, const std::string& label) {
+  const std::string name = join_labels(input.label(), label);
+  call.run({.name = name.empty() ? "copy" : name,
+            .domain = input.lengths(),
+            .survey =
+                [&](const shape& extent, demand& need) {
+                  output.survey_output(extent, need);
+                  input.survey(extent, need);
+                },
+            .work =
+                [&](lane& on, const box& region) {
+                  box target = region;
+                  for (int axis = 0; axis < origin.rank(); ++axis) target.origin[axis] += origin[axis];
+                  std::byte* const into = output.open(on, target);
+                  input.compute(on, region, into);
+                  output.close(on, target, into);
+                }});
+}
+
+void store(context& call, const node& input, const sink& output, const std::string& label) {
+  store_at(call, input, output, {}, label);
+}
+
+void store(context& call, const node& input, const const_view& output) {
+  store(call, input, memory_sink(stored::find(output)));
+}
+
+array evaluate(context& call, const node& input, location where) {
+  array result(input.type(), input.lengths(), where);
+  try {
+    store(call, input, memory_sink({result, where}));
+    call.finish();
+  } catch (...) {
+    call.abandon();
+    throw;
+  }
+  return result;
+}
+
+location home_of(const node& input) {
+  const std::optional<int> holder = input.survey_whole().data_gpu;
+  return holder ? location::on_gpu(*holder) : location::host();
+}
+
+}  // namespace tilewave::detail

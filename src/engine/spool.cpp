@@ -1,0 +1,100 @@
+#include "engine/spool.hpp"
+
+#include "io/spool.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+/// Both ends of a temporary file.
+class file_spool final : public node, public sink {
+ public:
+  file_spool(dtype type, const shape& lengths, bool is_dry)
+      : node(type, lengths), file_(is_dry ? nullptr : std::make_unique<spool_file>()) {}
+
+  void compute(lane& on, const box& region, std::byte* into) const override {
+    const i64 width = size_of(type());
+    on.bring(type(), region, into, [&](const box& part, std::byte* host) {
+      for_each_run(part, lengths(), [&](i64 first, i64 count) {
+        file_->read(first * width, count * width, std::exchange(host, host + count * width));
+      });
+    });
+  }
+
+  std::byte* open(lane& on, const box& region) const override { return on.buffer(bytes_in(region.extent)); }
+
+  void close(lane& on, const box& region, const std::byte* written) const override {
+    const i64 width = size_of(type());
+    on.send(type(), region, written, [&](const box& part, const std::byte* host) {
+      for_each_run(part, lengths(), [&](i64 first, i64 count) {
+        file_->write(first * width, count * width, std::exchange(host, host + count * width));
+      });
+    });
+  }
+
+  void survey(const shape& extent, demand& need) const override { need.touch_file(bytes_in(extent), lengths(), 1); }
+
+  void survey_output(const shape& extent, demand& need) const override {
+    need.add_buffer(bytes_in(extent));
+    survey(extent, need);
+  }
+
+ private:
+  std::unique_ptr<spool_file> file_;
+};
+
+/// The GPU on which a pass with this demand runs, if it runs on exactly one.
+std::optional<location> single_gpu(const context& call, const demand& upstream) {
+  const std::vector<int> gpus = call.choose_gpus(upstream);
+  return gpus.size() == 1 ? std::optional(location::on_gpu(gpus[0])) : std::nullopt;
+}
+
+std::optional<spool> memory_spool(context& call, dtype type, const shape& lengths, location where) {
+  const std::shared_ptr<void> share = call.reserve(lengths.count() * size_of(type), where);
+  if (!share) return std::nullopt;
+  const temporary memory = call.allocate(type, lengths, where);
+  const auto owner = std::make_shared<std::pair<std::shared_ptr<void>, std::shared_ptr<void>>>(memory.owner, share);
+  return spool{std::make_shared<memory_sink>(memory), memory_node(memory, owner)};
+}
+
+node_ptr filled_spool(context& call, const spool& room, const node& input) {
+  store(call, input, *room.output, "keep");
+  return room.contents;
+}
+
+}  // namespace
+
+spool make_spool(context& call, dtype type, const shape& lengths, const demand& upstream) {
+  check_size(lengths, type);
+  if (const std::optional<location> where = single_gpu(call, upstream)) {
+    if (std::optional<spool> room = memory_spool(call, type, lengths, *where)) return *room;
+  }
+  if (std::optional<spool> room = memory_spool(call, type, lengths, location::host())) return *room;
+  const auto file = std::make_shared<file_spool>(type, lengths, call.is_dry());
+  return {file, file};
+}
+
+node_ptr spooled(context& call, const node_ptr& input) {
+  return filled_spool(call, make_spool(call, input->type(), input->lengths(), input->survey_whole()), *input);
+}
+
+node_ptr for_rereading(context& call, const node_ptr& input) {
+  const demand whole = input->survey_whole();
+  const auto bytes = static_cast<double>(input->bytes_in(input->lengths()));
+  if (whole.sequential) return spooled(call, input);
+
+  // A copy pays if it is much smaller than its source, or if computing a byte takes longer than moving it twice.
+  const bool is_dear = whole.compressed || static_cast<double>(whole.traffic) > 4 * bytes || whole.cost > bytes;
+  const std::optional<location> worker = single_gpu(call, whole);
+  std::optional<spool> room;
+  if (worker && (is_dear || !whole.data_gpu)) room = memory_spool(call, input->type(), input->lengths(), *worker);
+  if (!room && is_dear && !whole.data_gpu) room = memory_spool(call, input->type(), input->lengths(), location::host());
+  if (room) return filled_spool(call, *room, *input);
+  return whole.files && static_cast<double>(whole.traffic) > 4 * bytes ? spooled(call, input) : input;
+}
+
+node_ptr for_random_access(context& call, const node_ptr& input, bool in_rows) {
+  const demand whole = input->survey_whole();
+  return whole.sequential || (whole.compressed && !in_rows) ? spooled(call, input) : input;
+}
+
+}  // namespace tilewave::detail

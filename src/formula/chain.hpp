@@ -1,0 +1,274 @@
+#pragma once
+
+// Runs a chain of stages over a batch of pixels: a few in a GPU thread's registers, or a strip in a core's L1 cache.
+// Every choice is made outside the loops over pixels.
+//
+// A batch has these members:
+//   held                        the type `V`
+//   capacity, most_channels     the sizes of `values[channel][pixel]`
+//   block                       how many pixels at a time may be widened to double
+//   has_light                   false if the chain is known to have no light
+//   is_plain                    true if it is known to have no nodata, no f16 and no bands
+//   count(), channels, plane    pixels in use; channels in use; the position along `c`
+//   open(channel), close(...)   a channel's values to work on, and the end of that work
+//   bands(), band_of(pixel)     where a pixel's samples are held in one channel: how many, and which
+//   load_operand(k, channel, into), load_gains(into)
+
+#include "formula/stage.hpp"
+
+namespace tilewave::detail {
+
+template <class Batch>
+class chain_runner {
+  using V = typename Batch::held;
+  using row = V[Batch::capacity];
+  static constexpr bool is_exact = std::is_same_v<V, i128>;
+
+ public:
+  static TW_FORMULA void run(const stage<V>& step, Batch& batch) {
+    if constexpr (!is_exact) {
+      if constexpr (Batch::most_channels >= 3) {
+        if (step.op == point_op::gray) return gray(step, batch);
+      }
+      if constexpr (Batch::has_light) {
+        if (step.op == point_op::light) return light(step, batch);
+      }
+    }
+    TW_ROLLED
+    for (int channel = 0; channel < (Batch::most_channels == 1 ? 1 : batch.channels); ++channel) {
+      const bool spared = is_alpha(step, batch, channel);
+      if (spared && !step.rescales_alpha) break;
+      row& values = batch.open(channel);
+      row before;
+      row other;
+      if (has_exceptions(step, batch)) copy(before, values, batch.count());
+      if (spared || step.op == point_op::rescale) {
+        rescale(step, values, batch.count());
+      } else {
+        transform(step, batch, channel, values, other);
+      }
+      if (has_exceptions(step, batch) && !spared) restore_exceptions(step, batch, values, before, other);
+      batch.close(channel);
+    }
+  }
+
+ private:
+  static TW_FORMULA bool is_alpha(const stage<V>& step, const Batch& batch, int channel) {
+    return channel > 0 && step.has_alpha && channel == batch.channels - 1;
+  }
+
+  static TW_FORMULA bool has_exceptions(const stage<V>& step, const Batch& batch) {
+    return !Batch::is_plain && (step.has_nodata || step.has_operand_nodata || (step.has_alpha && batch.bands() > 1));
+  }
+
+  static TW_FORMULA void copy(row& to, const row& from, int count) {
+    TW_VECTOR_LOOP
+    for (int i = 0; i < count; ++i) to[i] = from[i];
+  }
+
+  /// Puts back what the stage should not have touched: nodata, and alpha among many bands.
+  static TW_FORMULA void restore_exceptions(const stage<V>& step, const Batch& batch, row& values, const row& before,
+                                            const row& other) {
+    const int count = batch.count();
+    const V marker = step.result_nodata;
+    if (step.has_nodata) {
+      const V nodata = step.nodata;
+      const bool nan_is_missing = step.op == point_op::stretch || nodata != nodata;
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) {
+        values[i] = (before[i] == nodata) | (nan_is_missing & (before[i] != before[i])) ? marker : values[i];
+      }
+    }
+    if (step.has_operand_nodata) {
+      const V nodata = step.operand_nodata;
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) values[i] = other[i] == nodata ? marker : values[i];
+    }
+    if (step.has_alpha && batch.bands() > 1) {
+      row alpha;
+      copy(alpha, before, count);
+      if (step.rescales_alpha) rescale(step, alpha, count);
+      TW_UNROLL
+      for (int i = 0; i < count; ++i) values[i] = batch.band_of(i) == batch.bands() - 1 ? alpha[i] : values[i];
+    }
+  }
+
+  template <class W>
+  static TW_FORMULA void round_into(const stage<V>& step, V* values, const W* exact, int count) {
+    if (step.result == rounding::integer) {
+      const W lowest = step.lowest;
+      const W highest = step.highest;
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) values[i] = static_cast<V>(to_integer(exact[i], lowest, highest));
+    } else if constexpr (!is_exact) {
+      if (!Batch::is_plain && step.result == rounding::f16) {
+        TW_UNROLL
+        for (int i = 0; i < count; ++i) values[i] = to_float(to_half(exact[i]));
+      } else if (sizeof(W) > 4 && step.result == rounding::f32) {
+        TW_VECTOR_LOOP
+        for (int i = 0; i < count; ++i) values[i] = static_cast<float>(exact[i]);
+      } else if constexpr (!std::is_same_v<W, V>) {
+        TW_VECTOR_LOOP
+        for (int i = 0; i < count; ++i) values[i] = static_cast<V>(exact[i]);
+      }
+    }
+  }
+
+  static TW_FORMULA void rescale(const stage<V>& step, row& values, int count) {
+    if constexpr (is_exact) {
+      TW_UNROLL
+      for (int i = 0; i < count; ++i) values[i] = rescaled(values[i], step.input_white, step.result_white);
+      round_into(step, values, values, count);
+    } else if constexpr (std::is_same_v<V, double>) {
+      const double from = step.input_white;
+      const double to = step.result_white;
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) values[i] = values[i] / from * to;
+      round_into(step, values, values, count);
+    } else {
+      // The product is quicker, and a float does not keep the last bit that it may get wrong.
+      const double ratio = step.white_ratio;
+      TW_UNROLL
+      for (int first = 0; first < count; first += Batch::block) {
+        const int some = count < Batch::block ? count : Batch::block;
+        double exact[Batch::block];
+        TW_VECTOR_LOOP
+        for (int i = 0; i < some; ++i) exact[i] = values[first + i] * ratio;
+        round_into(step, values + first, exact, some);
+      }
+    }
+  }
+
+  template <point_op Op>
+  static TW_FORMULA void combine(const stage<V>& step, row& values, const row& other, int count) {
+    if constexpr (std::is_same_v<V, float>) {
+      if (step.in_double) {
+        const double constant = step.wide_value;
+        const bool has_array = step.operand >= 0;
+        TW_UNROLL
+        for (int first = 0; first < count; first += Batch::block) {
+          const int some = count < Batch::block ? count : Batch::block;
+          double exact[Batch::block];
+          TW_VECTOR_LOOP
+          for (int i = 0; i < some; ++i) {
+            const double element = other[first + i];
+            exact[i] = arithmetic<Op, double>(values[first + i], has_array ? element : constant);
+          }
+          round_into(step, values + first, exact, some);
+        }
+        return;
+      }
+    }
+    TW_VECTOR_LOOP
+    for (int i = 0; i < count; ++i) values[i] = arithmetic<Op>(values[i], other[i]);
+    round_into(step, values, values, count);
+  }
+
+  static TW_FORMULA void stretch(const stage<V>& step, const Batch& batch, int channel, row& values) {
+    const int count = batch.count();
+    const stretch_terms<V>* const table = step.terms_table == nullptr ? nullptr : step.terms_table + batch.plane * step.terms_plane_step;
+    const stretch_terms<V> terms = table != nullptr ? table[channel * step.terms_sample_step] : step.terms;
+    if (batch.bands() > 1 && step.terms_sample_step != 0) {
+      TW_UNROLL
+      for (int i = 0; i < count; ++i) values[i] = table[batch.band_of(i)].apply(values[i]);
+    } else if constexpr (is_exact) {
+      TW_UNROLL
+      for (int i = 0; i < count; ++i) values[i] = terms.apply(values[i]);
+    } else if (terms.how == terms.quick) {
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) values[i] = terms.apply_quick(values[i]);
+    } else if (terms.how == terms.corrected) {
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) values[i] = terms.apply_corrected(values[i]);
+    } else {
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) values[i] = terms.apply_divided(values[i]);
+    }
+    if (const V offset = step.value; offset != 0) {
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) values[i] += offset;
+    }
+    if (step.result != rounding::integer) round_into(step, values, values, count);
+  }
+
+  /// The stages that take one sample at a time. `other` is left holding the operand.
+  static TW_FORMULA void transform(const stage<V>& step, Batch& batch, int channel, row& values, row& other) {
+    const int count = batch.count();
+    const V constant = step.value;
+    if (step.op == point_op::stretch) return stretch(step, batch, channel, values);
+    if (step.op == point_op::keep) return round_into(step, values, values, count);
+    if (step.operand >= 0) {
+      batch.load_operand(step.operand, channel, other);
+    } else {
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) other[i] = constant;
+    }
+    switch (step.op) {
+      case point_op::add: return combine<point_op::add>(step, values, other, count);
+      case point_op::subtract: return combine<point_op::subtract>(step, values, other, count);
+      case point_op::multiply: return combine<point_op::multiply>(step, values, other, count);
+      case point_op::divide: return combine<point_op::divide>(step, values, other, count);
+      case point_op::subtract_from: return combine<point_op::subtract_from>(step, values, other, count);
+      case point_op::threshold:
+        TW_VECTOR_LOOP
+        for (int i = 0; i < count; ++i) values[i] = values[i] > constant ? V{255} : V{0};
+        return;
+      default:
+        TW_VECTOR_LOOP
+        for (int i = 0; i < count; ++i) values[i] = (values[i] > 0) | (values[i] < 0) ? V{1} : V{0};
+    }
+  }
+
+  static TW_FORMULA void gray(const stage<V>& step, Batch& batch) {
+    auto& values = batch.values;
+    const int count = batch.count();
+    const V weights[3] = {step.weights[0], step.weights[1], step.weights[2]};
+    if (!Batch::is_plain && step.has_nodata) {
+      const V nodata = step.nodata;
+      row mixed;
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) mixed[i] = gray_of(values[0][i], values[1][i], values[2][i], weights);
+      round_into(step, mixed, mixed, count);
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) {
+        values[0][i] = (values[0][i] == nodata) | (values[1][i] == nodata) | (values[2][i] == nodata) ? nodata : mixed[i];
+      }
+    } else {
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) values[0][i] = gray_of(values[0][i], values[1][i], values[2][i], weights);
+      round_into(step, values[0], values[0], count);
+    }
+    if (step.keeps_channels) {
+      copy(values[1], values[0], count);
+      copy(values[2], values[0], count);
+      return;
+    }
+    batch.channels = step.has_alpha ? 2 : 1;
+    if constexpr (Batch::most_channels == 4) {
+      if (step.has_alpha) copy(values[1], values[3], count);
+    }
+  }
+
+  static TW_FORMULA void light(const stage<V>& step, Batch& batch) {
+    const int count = batch.count();
+    const V white = step.value;
+    row gains;
+    batch.load_gains(gains);
+    TW_UNROLL
+    for (int channel = 0; channel < Batch::most_channels; ++channel) {
+      if (channel >= batch.channels || is_alpha(step, batch, channel)) continue;
+      row& values = batch.values[channel];
+      row before;
+      if (has_exceptions(step, batch)) copy(before, values, count);
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) {
+        const V lit = values[i] * gains[i];
+        values[i] = lit > white ? white : lit;
+      }
+      round_into(step, values, values, count);
+      if (has_exceptions(step, batch)) restore_exceptions(step, batch, values, before, before);
+    }
+  }
+};
+
+}  // namespace tilewave::detail

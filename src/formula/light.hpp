@@ -1,0 +1,84 @@
+#pragma once
+
+// The gain of a field of spots at a pixel.
+
+#include "formula/exact_sum.hpp"
+
+namespace tilewave::detail {
+
+/// A spot, in pixels. Its centre is held in two parts, so that offsets from it are accurate anywhere in the image.
+template <class V>
+struct alignas(16) placed_spot {
+  V x = 0;
+  V x_rest = 0;
+  V x_scale = 0;  ///< Radii in a pixel.
+  V brightness = 0;
+  V y = 0;
+  V y_rest = 0;
+  V y_scale = 0;
+
+  [[nodiscard]] TW_FORMULA V across(V column) const { return ((column - x) - x_rest) * x_scale; }
+  [[nodiscard]] TW_FORMULA V down(V row) const { return ((row - y) - y_rest) * y_scale; }
+
+  static TW_FORMULA V squared_distance(V across, V down) { return multiply_add(across, across, down * down); }
+
+  /// From 1 within 0.8 of the radius to 0 at the radius.
+  static TW_FORMULA V coverage(V squared) {
+    return clamped(multiply_add(square_root(squared), V{-5}, V{5}), V{0}, V{1});
+  }
+
+  // Every operation above is monotonic, so what these two find at a rectangle's edges holds exactly for each pixel in
+  // it. That is why culling, and so the way an image is cut into chunks, never changes a bit.
+
+  [[nodiscard]] TW_FORMULA bool touches(V left, V right, V top, V bottom) const {
+    const auto nearest = [](V low, V high) { return low > 0 ? low : high < 0 ? high : V{0}; };
+    return squared_distance(nearest(across(left), across(right)), nearest(down(top), down(bottom))) < 1;
+  }
+
+  [[nodiscard]] TW_FORMULA bool covers(V left, V right, V row) const {
+    return squared_distance(across(left), down(row)) <= V{0.63} && squared_distance(across(right), down(row)) <= V{0.63};
+  }
+};
+
+/// Spots are added in their order, in plain arithmetic within each run of this many, and with the rounding error kept
+/// between runs. A spot that does not reach a pixel adds exactly nothing.
+inline constexpr u32 spots_in_a_group = 128;
+
+/// The largest tile that looks its spots up at once.
+inline constexpr int light_tile_width = 1024;
+inline constexpr int light_tile_height = 8;
+
+template <class V>
+struct light_field {
+  const placed_spot<V>* spots = nullptr;
+  u32 count = 0;
+  V ambient = 0;
+
+  /// For many spots, a grid whose cells list, in order, the spots that may touch a tile with its corner in the cell.
+  /// The lists' starts come first, one more than there are cells. Null if every spot is a candidate everywhere.
+  const u32* cells = nullptr;
+  u32 cells_across = 0;
+  u32 cell_width_bits = 0;
+  u32 cell_height_bits = 0;
+
+  struct candidates {
+    const u32* indices;
+    u32 count;
+    TW_FORMULA u32 operator[](u32 i) const { return indices != nullptr ? indices[i] : i; }
+  };
+
+  /// The gain, from the sum of the earlier groups, its rounding error, and the last group.
+  [[nodiscard]] TW_FORMULA V total(V high, V low, V last) const {
+    if (count <= spots_in_a_group) return high + last;
+    low += add_with_error(high, last);
+    return high + low;
+  }
+
+  [[nodiscard]] TW_FORMULA candidates near(i64 x, i64 y) const {
+    if (cells == nullptr) return {nullptr, count};
+    const u32* const cell = cells + (y >> cell_height_bits) * cells_across + (x >> cell_width_bits);
+    return {cells + cell[0], cell[1] - cell[0]};
+  }
+};
+
+}  // namespace tilewave::detail

@@ -1,0 +1,99 @@
+#pragma once
+
+#include "formula/reduce.hpp"
+#include "kernels/kernel.hpp"
+
+namespace tilewave::detail {
+
+/// Counts values by one digit of their keys (see `to_key`), among those whose higher bits are `prefix`.
+struct digit_histogram_kernel {
+  dtype type = dtype::u8;
+  const std::byte* input = nullptr;
+  i64 count = 0;
+  value_filter filter;
+  int digit_bits = 8;  ///< 8 or 16.
+  int shift = 0;       ///< Of the digit.
+  u64 prefix = 0;
+  u64* counts = nullptr;  ///< Added to.
+
+  /// Whether the digit is the whole key, so that values can be counted as they lie and sorted out afterwards.
+  [[nodiscard]] TW_FORMULA bool is_whole_key() const { return digit_bits == 8 * size_of(type); }
+
+  /// The bin of `value`, or -1.
+  template <class T>
+  [[nodiscard]] TW_FORMULA int bin_of(T value) const {
+    const bits_of<T> key = to_key(value);
+    const u64 upper = u64{key} >> shift;
+    return filter.keeps_key(key) && upper >> digit_bits == prefix ? static_cast<int>(upper & ((1U << digit_bits) - 1)) : -1;
+  }
+
+  void on_cpu() const;
+  void on_cuda(cuda_launch& on) const;
+};
+
+/// Equal bins, given exactly by the keys at which they start.
+struct binning {
+  const u64* starts = nullptr;  ///< Ascending. An empty bin starts where the next one does.
+  i64 first_bin = 0;            ///< Bins outside these two lie beyond the type's range.
+  i64 last_bin = -1;
+  u64 last_key = 0;
+
+  /// `(value / 2 - origin) * scale` is near the bin's number.
+  double origin = 0;
+  double scale = 0;
+
+  /// The bin of `value`, or -1.
+  template <class T>
+  [[nodiscard]] TW_FORMULA i64 bin_of(T value) const {
+    const u64 key = to_key(value);
+    if (last_bin < first_bin || key < starts[first_bin] || key > last_key) return -1;
+    const double estimate = (to_double(value) / 2 - origin) * scale;
+    const i64 guess = static_cast<int>(clamped(estimate, static_cast<double>(first_bin), static_cast<double>(last_bin)));
+    const bool is_before = key < starts[guess];
+    if (!is_before && (guess == last_bin || key < starts[guess + 1])) return guess;
+    i64 low = is_before ? first_bin : guess + 1;
+    i64 high = is_before ? guess - 1 : last_bin;
+    // The guess is nearly always off by one at most, so try its neighbour first.
+    for (i64 middle = is_before ? high : low + 1; low < high; middle = (low + high + 1) / 2) {
+      if (key < starts[middle]) {
+        high = middle - 1;
+      } else {
+        low = middle;
+      }
+    }
+    return low;
+  }
+};
+
+struct bin_histogram_kernel {
+  dtype type = dtype::u8;
+  const std::byte* input = nullptr;
+  i64 count = 0;
+  value_filter filter;
+  binning bins;
+  u64* counts = nullptr;  ///< Added to.
+
+  void on_cpu() const;
+  void on_cuda(cuda_launch& on) const;
+};
+
+/// Adds the count of every key of a narrow type to that key's bin.
+struct rebin_kernel {
+  dtype type = dtype::u8;
+  const u64* key_counts = nullptr;
+  binning bins;
+  u64* counts = nullptr;
+
+  [[nodiscard]] i64 keys() const { return i64{1} << (8 * size_of(type)); }
+
+  template <class T>
+  TW_FORMULA void run(i64 key) const {
+    if (key_counts[key] == 0) return;
+    if (const i64 bin = bins.bin_of(from_key<T>(static_cast<u64>(key))); bin >= 0) shared_add(counts[bin], key_counts[key]);
+  }
+
+  void on_cpu() const;
+  void on_cuda(cuda_launch& on) const;
+};
+
+}  // namespace tilewave::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "core/check.hpp"
+#include "engine/context.hpp"
+#include "engine/node.hpp"
+#include "formula/reduce.hpp"
+
+namespace tilewave::detail {
+
+void check_percentiles(const checker& check, const std::vector<double>& percentiles);
+
+/// The percentiles of what `filter` keeps, or NaN if it keeps nothing. A NaN that it keeps sorts first or last, by its
+/// sign. `input` is read once for each digit of its type.
+std::vector<double> percentiles_of(context& call, const node_ptr& input, const value_filter& filter, const std::vector<double>& percentiles);
+
+}  // namespace tilewave::detail

@@ -1,0 +1,75 @@
+#pragma once
+
+// Point steps as nodes. Neighbouring ones are fused into one kernel wherever they can be.
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include <tilewave/image.hpp>
+
+#include "engine/context.hpp"
+#include "engine/node.hpp"
+#include "kernels/map.hpp"
+
+namespace tilewave::detail {
+
+/// An image whose samples are computed when something reads them.
+struct lazy_image {
+  node_ptr samples;
+  image_info info;
+};
+
+inline lazy_image lazy(const image_view& input) { return {memory_node(input.samples()), input.info()}; }
+
+/// How a kernel holds pixels: see formula/stage.hpp.
+enum class precision : u8 { single, twice, exact };
+
+/// The least precision in which every value of `type` is exact, or for 64-bit integers as near as a double comes.
+constexpr precision precision_for(dtype type) {
+  return size_of(type) <= 2 || type == dtype::f32 ? precision::single : precision::twice;
+}
+
+constexpr bool is_long_integer(dtype type) { return type == dtype::u64 || type == dtype::i64; }
+
+/// Calls `function` with a zero of the type that holds pixels at this precision.
+template <class Function>
+decltype(auto) with_precision(precision held, Function&& function) {
+  if (held == precision::single) return function(float{});
+  return held == precision::twice ? function(double{}) : function(i128{});
+}
+
+/// The spots of a light, placed for one image size, in the layout of `light_field`.
+struct light_tables {
+  temporary spots;
+  std::optional<temporary> cells;
+  light_field<double> field;  ///< Without its pointers.
+  double cost = 0;            ///< Nanoseconds a pixel on one core.
+};
+
+/// One point step. Its input is an image's samples, and `result` says what it makes of them.
+struct point_step {
+  std::string name;
+  point_op op = point_op::keep;
+  precision held = precision::single;
+  bool rounds = true;  ///< False if the formula already gives values of the result's type.
+  bool in_double = false;
+  bool treats_alpha = false;  ///< Alpha is a sample like any other.
+  bool rescales_alpha = false;
+  scalar value{};
+  lazy_image operand{};  ///< In the input's shape; takes the place of `value`.
+
+  std::array<double, 3> weights{};
+  bool keeps_channels = false;
+
+  /// For a stretch, `stretch_terms` of the precision `held`: for all samples, or for each `c` and `s`.
+  std::optional<temporary> terms{};
+  bool per_channel = false;
+
+  std::shared_ptr<const light_tables> lights{};
+};
+
+lazy_image apply_point_step(const lazy_image& input, point_step step, image_info result);
+
+}  // namespace tilewave::detail

@@ -1,0 +1,149 @@
+#include <tilewave/stretch.hpp>
+
+#include <cmath>
+
+#include "core/scalar.hpp"
+#include "engine/spool.hpp"
+#include "kernels/stretch.hpp"
+#include "ops/channels.hpp"
+#include "ops/percentile.hpp"
+#include "steps/registry.hpp"
+
+namespace tilewave {
+namespace {
+
+using namespace detail;
+
+void check_options(const stretch_options& options) {
+  const checker check("stretch");
+  const interval& given = options.range ? options.range : options.percentiles;
+  const auto low = given.low().as<double>();
+  const auto high = given.high().as<double>();
+  if (options.range && options.percentiles) check.refuse("a range and percentiles exclude each other. Give one.");
+  if (options.range && !(given.low() < given.high() && std::isfinite(low) && std::isfinite(high))) {
+    check.refuse("the range must be two finite numbers, the lower first, not {},{}.", low, high);
+  }
+  if (options.percentiles && !(low >= 0 && low <= high && high <= 100)) {
+    check.refuse("percentiles must be from 0 to 100, the lower first, not {},{}.", low, high);
+  }
+}
+
+image_info result_of(const image_info& input, const stretch_options& options) {
+  image_info result = input;
+  result.type = options.dtype.value_or(input.type);
+  if (is_float(result.type) || result.type != input.type) result.white = default_white(result.type);
+  const bool has_nodata = input.nodata && as_element(*input.nodata, input.type);
+  result.nodata = !has_nodata ? std::nullopt : std::optional(is_float(result.type) ? scalar(canonical_nan<double>()) : scalar(0));
+  return result;
+}
+
+precision precision_of(dtype input, dtype output, const stretch_options& options) {
+  const std::optional<i128> low = whole_number(options.range.low());
+  const std::optional<i128> high = whole_number(options.range.high());
+  const bool whole_bounds = !options.percentiles && low && high && (*high - *low) >> 64 == 0;
+  if (whole_bounds && !is_float(input) && !is_float(output) && (is_long_integer(input) || is_long_integer(output))) {
+    return precision::exact;
+  }
+  const double reach = std::max(std::abs(options.range.low().as<double>()), std::abs(options.range.high().as<double>()));
+  const bool fits_float = !options.range || (reach < (is_float(input) ? 0x1p100 : 0x1p22) && reach > 0x1p-60);
+  return std::max({precision_for(input), precision_for(output), fits_float ? precision::single : precision::twice});
+}
+
+template <class V>
+temporary terms_between(context& call, const std::vector<interval>& ranges, const stretch_levels& levels) {
+  temporary terms = call.allocate_zeros(std::ssize(ranges) * i64{sizeof(stretch_terms<V>)}, location::host());
+  using bound = std::conditional_t<std::is_same_v<V, i128>, i128, double>;
+  for (auto* next = reinterpret_cast<stretch_terms<V>*>(terms.bytes()); const interval& range : ranges) {
+    *next++ = stretch_terms<V>::between(range.low().as<bound>(), range.high().as<bound>(), levels);
+  }
+  return terms;
+}
+
+/// Measures the colour samples, together or apart, and leaves the terms where the measuring ran.
+template <class V>
+temporary terms_from_extremes(context& call, const lazy_image& input, bool apart, const stretch_levels& levels) {
+  image_info measured = input.info;
+  const i64 samples = length_of(measured, 's');
+  tally_request request = channel_request(measured, "minmax", apart, skip::not_finite);
+  const bool drops_alpha = !apart && measured.alpha;
+  if (drops_alpha) {
+    request.inner = samples;
+    request.length /= samples;
+  }
+  request.extremes = true;
+  const tally_set extremes = gather_tallies(call, input.samples, request);
+  const i64 count = apart ? extremes.count : 1;
+  temporary terms = call.allocate(dtype::u8, {count * i64{sizeof(stretch_terms<V>)}}, extremes.memory.where);
+  call.launch_at(terms.where, stretch_terms_kernel<V>{measured.type, extremes.tallies(), drops_alpha ? samples - 1 : 1, count, levels,
+                                                      reinterpret_cast<stretch_terms<V>*>(terms.bytes())});
+  return terms;
+}
+
+std::vector<interval> percentile_ranges(context& call, const lazy_image& input, const interval& percentiles, bool apart) {
+  const std::vector<double> wanted{percentiles.low().as<double>(), percentiles.high().as<double>(), 0, 100};
+  std::vector<interval> ranges;
+  for (i64 i = 0; i < (apart ? length_of(input.info, 'c') * length_of(input.info, 's') : 1); ++i) {
+    const node_ptr values = apart ? channel_of(call, input, i) : colour_of(call, input);
+    const std::vector<double> found = percentiles_of(call, values, make_filter(input.info.type, skip::not_finite, input.info.nodata), wanted);
+    ranges.push_back(found[0] < found[1] ? interval{found[0], found[1]} : interval{found[2], found[3]});
+  }
+  return ranges;
+}
+
+lazy_image stretched(context& call, lazy_image input, const stretch_options& options) {
+  const image_info result = result_of(input.info, options);
+  const bool keeps_zero = result.nodata && !is_float(result.type);
+  const stretch_levels levels{.integer_input = !is_float(input.info.type),
+                              .integer_output = !is_float(result.type),
+                              .input_white = input.info.white.as<double>(),
+                              .white = result.white.as<double>() - (keeps_zero ? 1 : 0),
+                              .exact_input_white = static_cast<u64>(whole_number(input.info.white).value_or(1)),
+                              .exact_white = static_cast<u64>(whole_number(result.white).value_or(1)) - (keeps_zero ? 1 : 0)};
+  point_step step{.name = "stretch",
+                  .op = point_op::stretch,
+                  .held = precision_of(input.info.type, result.type, options),
+                  .rescales_alpha = result.type != input.info.type || result.white != input.info.white,
+                  .value = keeps_zero ? 1 : 0,
+                  .per_channel = options.per_channel && !options.range && length_of(result, 'c') * length_of(result, 's') > 1};
+  if (!options.range) input.samples = for_rereading(call, input.samples);
+  step.terms = with_precision(step.held, [&]<class V>(V) {
+    if (options.range) return terms_between<V>(call, {options.range}, levels);
+    if (!options.percentiles) return terms_from_extremes<V>(call, input, step.per_channel, levels);
+    return terms_between<V>(call, percentile_ranges(call, input, options.percentiles, step.per_channel), levels);
+  });
+  return apply_point_step(input, std::move(step), result);
+}
+
+}  // namespace
+
+pipeline& pipeline::stretch(const stretch_options& options) {
+  check_options(options);
+  return append({.name = "stretch",
+                 .apply = [options](context& call, const lazy_image& input) { return stretched(call, input, options); },
+                 .is_pointwise = true});
+}
+
+image stretch(const image_view& input, const stretch_options& options, const executor& on) {
+  return pipeline{}.stretch(options)(input, on);
+}
+
+void stretch(const image_view& input, const view& output, const stretch_options& options, const executor& on) {
+  stretch_options typed = options;
+  typed.dtype = options.dtype.value_or(output.type());
+  pipeline{}.stretch(typed)(input, output, on);
+}
+
+std::vector<step_entry> detail::stretch_steps() {
+  return {{{.name = "stretch",
+            .summary = "Stretch contrast to fill the range from black to white",
+            .example = "stretch --percentiles 1,99 --dtype u8",
+            .options = {{"percentiles", "LO,HI", "Take black and white from these percentiles, not the minimum and maximum"},
+                        {"range", "LO,HI", "The values that become black and white"},
+                        {"dtype", "T", "The result's type, such as u8, u16 or f32 (default: the input's)"},
+                        {"per-channel", "", "Measure each channel apart"}}},
+           [](pipeline& chain, const step_arguments& given) {
+             chain.stretch({given.bounds("percentiles"), given.bounds("range"), given.type("dtype"), given.flag("per-channel")});
+           }}};
+}
+
+}  // namespace tilewave
