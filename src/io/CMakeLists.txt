@@ -1,9 +1,17 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(isal REQUIRED IMPORTED_TARGET GLOBAL libisal)
-find_package(ZLIB REQUIRED)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GLOBAL libisal libdeflate zlib libzstd libjpeg)
+find_package(TIFF 4.5 REQUIRED)
 
 tilewave_layer(tilewave_io *.cpp)
-target_link_libraries(tilewave_io PUBLIC tilewave_core PRIVATE PkgConfig::isal ZLIB::ZLIB)
+target_link_libraries(tilewave_io PUBLIC tilewave_core PRIVATE PkgConfig::codecs ${CMAKE_DL_LIBS})
+
+# libtiff is loaded only for a file that needs it, by the name that linking with it would have recorded.
+list(GET TIFF_LIBRARIES -1 libtiff)
+file(REAL_PATH ${libtiff} libtiff)
+string(REGEX MATCH "libtiff\\.so(\\.[0-9]+)?" libtiff ${libtiff})
+set_source_files_properties(tiff/libtiff.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILEWAVE_LIBTIFF="${libtiff}" INCLUDE_DIRECTORIES "${TIFF_INCLUDE_DIRS}")
 
 # These hold plain loops over samples, which g++ vectorises only at -O3.
-set_source_files_properties(samples.cpp png/filter.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(samples.cpp png/filter.cpp tiff/predictor.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

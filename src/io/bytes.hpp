@@ -39,6 +39,19 @@ void store(void* address, T value, std::endian order = std::endian::native) {
   std::memcpy(address, &ordered, sizeof(T));
 }
 
+/// Element `index` of an array that need not be aligned.
+template <class T>
+T value_at(const std::byte* values, i64 index) {
+  T value{};
+  std::memcpy(&value, values + index * i64{sizeof(T)}, sizeof(T));
+  return value;
+}
+
+template <class T>
+void set_value(std::byte* values, i64 index, T value) {
+  std::memcpy(values + index * i64{sizeof(T)}, &value, sizeof(T));
+}
+
 inline void append(byte_vector& to, byte_span bytes) { to.insert(to.end(), bytes.begin(), bytes.end()); }
 
 template <class T>

@@ -2,6 +2,7 @@
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <libdeflate.h>
 #include <zlib.h>
 
 #include <new>
@@ -82,7 +83,16 @@ u32 crc_of(byte_span data, u32 before) { return crc32_gzip_refl(before, as_u8(da
 
 byte_vector zlib_compress(byte_span data) {
   byte_vector deflated = deflate_quickly(data, true);
-  if (is_clean(data, deflated)) deflated = deflate_thoroughly(data, true);
+  // Where over half is left, the data is mostly noise, and searching longer gains a few per cent at most.
+  if (2 * deflated.size() < data.size()) {
+    const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+        libdeflate_alloc_compressor(is_clean(data, deflated) ? 7 : 5), libdeflate_free_compressor);
+    if (!compressor) throw std::bad_alloc();
+    byte_vector smaller(deflated.size());
+    smaller.resize(
+        libdeflate_deflate_compress(compressor.get(), data.data(), data.size(), smaller.data(), smaller.size()));
+    if (!smaller.empty()) deflated = std::move(smaller);
+  }
   byte_vector stream;
   stream.reserve(deflated.size() + 6);
   append(stream, bytes_of(zlib_header));
@@ -115,10 +125,6 @@ i64 inflater::read_some(i64 bytes, std::byte* into) {
     state.avail_in = static_cast<u32>(input.size());
   }
   return done;
-}
-
-void inflater::read(i64 bytes, std::byte* into) {
-  if (read_some(bytes, into) < bytes) refuse_damaged("it has fewer samples than its header says");
 }
 
 }  // namespace tilewave::detail

@@ -50,9 +50,6 @@ class inflater {
   /// Returns fewer than `bytes` only at the end of the stream, whose checksum has then been checked.
   i64 read_some(i64 bytes, std::byte* into);
 
-  /// Throws if the stream ends too soon.
-  void read(i64 bytes, std::byte* into);
-
  private:
   std::function<byte_span()> next_input_;
   std::unique_ptr<inflate_state> state_;

@@ -18,6 +18,11 @@ class format_reader : public reader {
   header header_;
 };
 
+/// The lengths of the axes as `reader::read` delivers them.
+inline const shape& stored_shape(const reader::header& header) {
+  return header.rearranged ? header.rearranged->stored : header.image.shape;
+}
+
 /// A request to write an image.
 struct output_request {
   image_info image;
@@ -40,6 +45,14 @@ std::unique_ptr<writer> write_npy(const output_request& request, output_file& fi
 std::unique_ptr<reader> read_png(input_file& file);
 output_plan plan_png(const output_request& request);
 std::unique_ptr<writer> write_png(const output_request& request, output_file& file);
+
+std::unique_ptr<reader> read_jpeg(input_file& file);
+output_plan plan_jpeg(const output_request& request);
+std::unique_ptr<writer> write_jpeg(const output_request& request, output_file& file);
+
+std::unique_ptr<reader> read_tiff(input_file& file);
+output_plan plan_tiff(const output_request& request);
+std::unique_ptr<writer> write_tiff(const output_request& request, output_file& file);
 
 /// The reader for whichever format `file` holds.
 std::unique_ptr<reader> read_any_format(input_file& file);

@@ -1,6 +1,6 @@
 #include "io/picture.hpp"
 
-#include <array>
+#include <cmath>
 
 #include "core/image.hpp"
 #include "core/layout.hpp"
@@ -95,6 +95,14 @@ picture single_picture_of(const image_info& image, std::string_view format, i64 
   return lengths;
 }
 
+picture opaque_picture_of(const image_info& image, std::string_view format, i64 most_samples) {
+  const picture lengths = single_picture_of(image, format, most_samples);
+  if (lengths.samples == 2 || image.alpha) {
+    refuse("{} holds gray or RGB without alpha.\nAdd \"pick s 0\", or write a .png or .tif.", format);
+  }
+  return lengths;
+}
+
 void require_levels(const image_info& image, std::string_view format) {
   if (image.type == dtype::u8 || image.type == dtype::u16 || image.type == dtype::boolean) return;
   refuse("{} cannot hold {} samples.\nAdd \"stretch --dtype u8\" or \"cast u8\", or write a .tif or .npy.", format,
@@ -110,6 +118,26 @@ std::string usual_unit(std::string_view unit) {
   if (unit == "pixel" || unit == "pixels") return "";
   const length_unit* known = find_unit(unit);
   return std::string(known == nullptr ? unit : split(known->spellings, '|').front());
+}
+
+std::optional<std::array<i64, 2>> whole_density(const metadata& known, std::string_view unit, i64 most) {
+  if (!known.spacing_x || !known.spacing_y || unit.empty() != known.unit.empty()) return std::nullopt;
+  const double length = unit.empty() ? 10'000 * std::min(*known.spacing_x, *known.spacing_y)
+                                     : metres_in(unit).value_or(0) / metres_in(known.unit).value_or(HUGE_VAL);
+  std::array<i64, 2> result{};
+  for (std::size_t axis = 0; axis < result.size(); ++axis) {
+    const double density = length / (axis == 0 ? *known.spacing_x : *known.spacing_y);
+    if (!(density <= static_cast<double>(most) && std::abs(std::round(density) - density) < density / 500))
+      return std::nullopt;
+    result.at(axis) = std::llround(density);
+  }
+  return result;
+}
+
+void note_lost_white(const image_info& image, std::string_view format, std::vector<std::string>& notes) {
+  if (is_float(image.type) || image.white == default_white(image.type)) return;
+  notes.push_back(fmt::format("{} has no room for the white level of {}. The samples are written as they are.", format,
+                              to_string(image.white)));
 }
 
 bool profile_fits(const image_info& image) {

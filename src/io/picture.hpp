@@ -2,6 +2,7 @@
 
 // How an image's axes meet the rows and columns of a file format. The checks throw `file_fault`.
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,9 @@ picture picture_of(const image_info& image, std::string_view format);
 /// The same, for a format that holds one plane with at most `most_samples` samples a pixel.
 picture single_picture_of(const image_info& image, std::string_view format, i64 most_samples);
 
+/// The same, for a format that holds only gray or RGB.
+picture opaque_picture_of(const image_info& image, std::string_view format, i64 most_samples);
+
 /// Throws unless the type is bool, u8 or u16.
 void require_levels(const image_info& image, std::string_view format);
 
@@ -46,6 +50,10 @@ std::optional<double> metres_in(std::string_view unit);
 
 /// Our spelling of a unit of length, such as "um" for "micron".
 std::string usual_unit(std::string_view unit);
+
+/// The pixels in a `unit` along x and y, if whole numbers up to `most` give them to 0.2%. For an empty unit, whole
+/// numbers in the same ratio.
+std::optional<std::array<i64, 2>> whole_density(const metadata& known, std::string_view unit, i64 most);
 
 /// Whether there is an ICC profile, and it is for as many colours as the image has.
 bool profile_fits(const image_info& image);
@@ -59,5 +67,10 @@ struct metadata_room {
 
 /// A note on the metadata of `image` that will be lost, if any will.
 std::vector<std::string> notes_on_metadata(const image_info& image, std::string_view format, metadata_room room);
+
+/// For a format that keeps samples as they are, and takes the type's maximum as white.
+void note_lost_white(const image_info& image, std::string_view format, std::vector<std::string>& notes);
+
+inline constexpr std::string_view cmyk_note = "its CMYK is converted to RGB without a colour profile.";
 
 }  // namespace tilewave::detail

@@ -4,6 +4,9 @@
 
 namespace tilewave::detail {
 
+/// Reads `count` values of `size` bytes from `offset`, and reverses the bytes of each if `is_swapped`.
+void read_values(input_file& file, i64 offset, i64 count, i64 size, bool is_swapped, std::byte* into);
+
 /// Reads samples that follow each other in the file, straight into the caller's memory.
 class raw_reader : public format_reader {
  public:

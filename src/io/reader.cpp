@@ -31,6 +31,11 @@ std::unique_ptr<reader> read_any_format(input_file& file) {
   const std::string_view start = file.head(8);
   if (start.empty()) refuse("it is empty.");
   if (start.starts_with("\x89PNG")) return read_png(file);
+  if (start.starts_with("\xff\xd8")) return read_jpeg(file);
+  using namespace std::string_view_literals;
+  for (const std::string_view signature : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+    if (start.starts_with(signature)) return read_tiff(file);
+  }
   if (start.starts_with("\x93NUMPY")) return read_npy(file);
   if (start.size() >= 3 && start[0] == 'P' && std::string_view("1234567Ff").find(start[1]) != std::string_view::npos &&
       (is_space(start[2]) || start[2] == '#')) {

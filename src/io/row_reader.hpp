@@ -33,12 +33,9 @@ class row_reader : public format_reader {
 
   [[nodiscard]] input_file& file() const { return *file_; }
 
- private:
-  [[nodiscard]] i64 row_samples() const {
-    const shape& stored = header_.rearranged ? header_.rearranged->stored : header_.image.shape;
-    return stored.count() / stored[0];
-  }
+  [[nodiscard]] virtual i64 row_samples() const { return header_.image.shape.count() / stored_shape(header_)[0]; }
 
+ private:
   input_file* file_;
   byte_vector row_;
 };

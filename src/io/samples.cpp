@@ -11,18 +11,6 @@ u32 swapped(u32 value) { return __builtin_bswap32(value); }
 u64 swapped(u64 value) { return __builtin_bswap64(value); }
 
 template <class T>
-T value_at(const std::byte* values, i64 index) {
-  T value{};
-  std::memcpy(&value, values + index * i64{sizeof(T)}, sizeof(T));
-  return value;
-}
-
-template <class T>
-void set_value(std::byte* values, i64 index, T value) {
-  std::memcpy(values + index * i64{sizeof(T)}, &value, sizeof(T));
-}
-
-template <class T>
 void swap_values(std::byte* values, i64 count) {
   for (i64 i = 0; i < count; ++i) set_value(values, i, swapped(value_at<T>(values, i)));
 }
@@ -51,6 +39,16 @@ void pack_levels(const std::byte* samples, i64 count, std::span<const u16> table
   for (i64 i = 0; i < count; ++i) {
     const std::size_t value = std::min<std::size_t>(value_at<Sample>(samples, i), table.size() - 1);
     set_value(levels, i, static_cast<Level>(table[value]));
+  }
+}
+
+template <class T>
+void mix_inks(const std::byte* inks, i64 count, i64 samples, u32 white, std::byte* into) {
+  for (i64 x = 0; x < count; ++x) {
+    const auto left = [&](i64 ink) { return white - value_at<T>(inks, x * samples + ink); };
+    const i64 first = x * (samples - 1);
+    for (i64 i = 0; i < 3; ++i) set_value(into, first + i, static_cast<T>((left(i) * left(3) + white / 2) / white));
+    for (i64 i = 4; i < samples; ++i) set_value(into, first + i - 1, value_at<T>(inks, x * samples + i));
   }
 }
 
@@ -96,6 +94,10 @@ void look_up_colours(const std::byte* indices, i64 count, i64 width, byte_span c
       std::memcpy(into + i * size, colours.data() + index * size, to_size(size));
     }
   });
+}
+
+void cmyk_to_rgb(const std::byte* inks, i64 count, i64 samples, i64 width, u32 white, std::byte* into) {
+  (width == 1 ? mix_inks<u8> : mix_inks<u16>)(inks, count, samples, white, into);
 }
 
 void copy_spaced(const std::byte* from, i64 from_step, std::byte* to, i64 to_step, i64 count, i64 bytes) {

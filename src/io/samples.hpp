@@ -24,6 +24,10 @@ void unpack_gray(const std::byte* packed, i64 count, int bits, std::byte* values
 /// that has no colour.
 void look_up_colours(const std::byte* indices, i64 count, i64 width, byte_span colours, i64 channels, std::byte* into);
 
+/// Turns `count` pixels of `samples` values of `width` bytes, of which the first four are amounts of ink up to `white`,
+/// into RGB and the rest. No profile is used.
+void cmyk_to_rgb(const std::byte* inks, i64 count, i64 samples, i64 width, u32 white, std::byte* into);
+
 /// Copies `count` items of `bytes` bytes between places that lie `from_step` and `to_step` bytes apart.
 void copy_spaced(const std::byte* from, i64 from_step, std::byte* to, i64 to_step, i64 count, i64 bytes);
 

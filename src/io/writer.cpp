@@ -16,10 +16,12 @@ struct output_format {
 };
 
 constexpr std::array formats{
-    output_format{"png", plan_png, write_png},       output_format{"npy", plan_npy, write_npy},
-    output_format{"pbm", plan_netpbm, write_netpbm}, output_format{"pgm", plan_netpbm, write_netpbm},
-    output_format{"ppm", plan_netpbm, write_netpbm}, output_format{"pnm", plan_netpbm, write_netpbm},
-    output_format{"pam", plan_netpbm, write_netpbm}, output_format{"pfm", plan_netpbm, write_netpbm},
+    output_format{"png", plan_png, write_png},       output_format{"jpg", plan_jpeg, write_jpeg},
+    output_format{"tif", plan_tiff, write_tiff},     output_format{"btf", plan_tiff, write_tiff},
+    output_format{"npy", plan_npy, write_npy},       output_format{"pbm", plan_netpbm, write_netpbm},
+    output_format{"pgm", plan_netpbm, write_netpbm}, output_format{"ppm", plan_netpbm, write_netpbm},
+    output_format{"pnm", plan_netpbm, write_netpbm}, output_format{"pam", plan_netpbm, write_netpbm},
+    output_format{"pfm", plan_netpbm, write_netpbm},
 };
 
 std::string name_of(const std::filesystem::path& path) { return path == "-" ? "standard output" : path.string(); }
@@ -28,7 +30,7 @@ const output_format& choose_format(const std::filesystem::path& path, const writ
   std::string name = lower_case(options.format.empty() ? path.extension().string() : options.format);
   if (name.starts_with('.')) name.erase(0, 1);
   if (name == "jpeg") name = "jpg";
-  if (name == "tiff" || name == "btf") name = "tif";
+  if (name == "tiff") name = "tif";
   std::string choices;
   for (const output_format& format : formats) {
     if (format.name == name) return format;
@@ -45,7 +47,7 @@ void check_options(const std::string& name, std::string_view format, const write
   if (options.quality && (*options.quality < 1 || *options.quality > 100)) {
     fail("cannot write {}: quality must be from 1 to 100, not {}.", name, *options.quality);
   }
-  if (!options.compression.empty() && format != "tif") {
+  if (!options.compression.empty() && format != "tif" && format != "btf") {
     fail("cannot write {}: compression applies only to TIFF. Leave it out, or write a .tif.", name);
   }
 }

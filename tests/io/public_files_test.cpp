@@ -46,10 +46,6 @@ TEST_P(public_files, decode_to_their_known_figures) {
   int files = 0;
   for (; table >> name; ++files) {
     SCOPED_TRACE(name);
-    if (name.ends_with("jpg") || name.find(".tif") != std::string::npos) {
-      std::getline(table, name);
-      continue;
-    }
     const test_image image = read_image(folder / name);
     check_row(image, table);
     EXPECT_TRUE(same_image(read_image(folder / name, {.length = 1009, .threads = 3}), image));

@@ -105,7 +105,7 @@ TEST_F(safety, a_kill_leaves_the_old_file) {
 }
 
 TEST_F(safety, a_full_disk_leaves_the_old_file) {
-  for (const std::string format : {"pgm", "png", "npy"}) {
+  for (const std::string format : {"pgm", "png", "npy", "jpg", "tif"}) {
     const path file = original("out." + format);
     const file_size_limit limit(100'000);
     EXPECT_TRUE(mentions(message_of([&] { write_image(image_, file, {.overwrite = true}); }), "would be larger"));
@@ -185,7 +185,7 @@ TEST_F(safety, waiting_for_a_pipe_can_be_cancelled) {
 }
 
 TEST_F(safety, an_input_that_shrinks_is_an_error) {
-  for (const std::string format : {".pgm", ".png", ".npy"}) {
+  for (const std::string format : {".pgm", ".png", ".npy", ".jpg", ".tif"}) {
     const path file = fresh(format);
     write_image(image_, file);
     const auto input = open_reader(file, {});

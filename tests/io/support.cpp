@@ -148,6 +148,15 @@ testing::AssertionResult same_image(const test_image& actual, const test_image& 
                                      << std::ranges::mismatch(actual.bytes, expected.bytes).in1 - actual.bytes.begin();
 }
 
+double mean_difference(const test_image& a, const test_image& b) {
+  if (a.info.shape != b.info.shape) return HUGE_VAL;
+  const std::vector<double> first = a.values();
+  const std::vector<double> second = b.values();
+  double sum = 0;
+  for (std::size_t i = 0; i < first.size(); ++i) sum += std::abs(first[i] - second[i]);
+  return sum / static_cast<double>(first.size());
+}
+
 test_image read_piped(const std::string& bytes) {
   test_pipe pipe;
   const std::jthread feeder([&bytes, in = std::move(pipe.in)]() mutable {

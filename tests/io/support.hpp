@@ -65,6 +65,9 @@ testing::AssertionResult mentions(const std::string& text, std::string_view part
 /// Whether the type, shape, axes, alpha and samples are equal.
 testing::AssertionResult same_image(const test_image& actual, const test_image& expected);
 
+/// The mean distance between samples. Infinite if the shapes differ.
+double mean_difference(const test_image& a, const test_image& b);
+
 /// A test with a folder of its own. If TILEWAVE_FUZZ_SEEDS names a folder, small files are copied there at the end.
 class file_test : public testing::Test {
  protected:

@@ -1,5 +1,6 @@
 #include "io/fault.hpp"
 #include "io/netpbm/header.hpp"
+#include "io/orientation.hpp"
 #include "io/parse.hpp"
 #include "io/raw_reader.hpp"
 #include "io/samples.hpp"
@@ -178,11 +179,7 @@ std::unique_ptr<reader> read_netpbm(input_file& file) {
   described.image = image_of(parsed.lengths, is_pfm ? dtype::f32 : integer);
   described.image.alpha = parsed.alpha;
   if (!is_pfm && !is_bitmap) described.image.white = parsed.maxval;
-  if (is_pfm) {
-    const shape& lengths = described.image.shape;
-    described.rearranged = {
-        .stored = lengths, .order = lengths.rank() == 2 ? shape{0, 1} : shape{0, 1, 2}, .flipped = 1};
-  }
+  if (is_pfm) apply_orientation(described, 4);  // Rows run upwards.
   if (parsed.kind <= '3') return std::make_unique<text_reader>(file, described, parsed);
   skip_windows_line_end(file, parsed, described.image.type);
   note_extra_bytes(file, parsed, described);

@@ -19,10 +19,8 @@ std::string kind_of(const output_request& request) {
 
 picture checked_picture(const image_info& image, const std::string& kind) {
   const i64 most_samples = kind == "PPM" || kind == "PFM" ? 3 : 1;
-  const picture lengths = single_picture_of(image, kind, kind == "PAM" ? max_side : most_samples);
-  if (kind != "PAM" && (lengths.samples == 2 || image.alpha)) {
-    refuse("{} holds gray or RGB without alpha.\nAdd \"pick s 0\", or write a .pam or .tif.", kind);
-  }
+  const picture lengths =
+      kind == "PAM" ? single_picture_of(image, kind, max_side) : opaque_picture_of(image, kind, most_samples);
   if (kind != "PFM") {
     require_levels(image, kind);
   } else if (image.type != dtype::f32) {

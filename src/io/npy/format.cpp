@@ -51,6 +51,7 @@ std::unique_ptr<reader> read_npy(input_file& file) {
 output_plan plan_npy(const output_request& request) {
   output_plan plan = plan_raw(request.is_stream);
   plan.notes = notes_on_metadata(request.image, ".npy", {});
+  note_lost_white(request.image, ".npy", plan.notes);
   return plan;
 }
 

@@ -59,7 +59,7 @@ void read_resolution(png_header& header, const byte_vector& data) {
   if (across == 0 || down == 0 || (!is_metric && across == down)) return;
   header.metadata.spacing_x = (is_metric ? 1 : across) / across;
   header.metadata.spacing_y = (is_metric ? 1 : across) / down;
-  header.metadata.unit = is_metric ? "m" : "";
+  if (is_metric) header.metadata.unit = std::string("m");
 }
 
 void read_profile(png_header& header, const byte_vector& data) {

@@ -1,7 +1,5 @@
 // Blocks of rows are filtered and compressed apart, and joined into the one zlib stream that PNG asks for.
 
-#include <cmath>
-
 #include "core/image.hpp"
 #include "io/block_writer.hpp"
 #include "io/deflate.hpp"
@@ -25,16 +23,11 @@ block_grid grid_of(const picture& lengths, dtype type) {
 
 /// The data of a pHYs chunk. Empty if the resolution is unknown, or whole pixels a metre cannot express it.
 byte_vector resolution_of(const metadata& known) {
-  if (!known.spacing_x || !known.spacing_y) return {};
-  const std::optional<double> metres = metres_in(known.unit);
-  if (!metres && !known.unit.empty()) return {};
+  const auto density = whole_density(known, known.unit.empty() ? "" : "m", max_side);
+  if (!density) return {};
   byte_vector data;
-  for (const double spacing : {*known.spacing_x, *known.spacing_y}) {
-    const double density = metres ? 1 / (spacing * *metres) : 1e6 * *known.spacing_x / spacing;
-    if (!(density < max_side && std::abs(std::round(density) - density) < density / 1000)) return {};
-    append_number(data, static_cast<u32>(std::round(density)), big);
-  }
-  data.push_back(metres ? std::byte{1} : std::byte{0});
+  for (const i64 pixels : *density) append_number(data, static_cast<u32>(pixels), big);
+  data.push_back(known.unit.empty() ? std::byte{0} : std::byte{1});
   return data;
 }
 

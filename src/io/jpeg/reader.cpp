@@ -1,0 +1,149 @@
+#include <cstdlib>
+#include <list>
+
+#include "io/jpeg/coefficients.hpp"
+#include "io/jpeg/exif.hpp"
+#include "io/jpeg/libjpeg.hpp"
+#include "io/orientation.hpp"
+#include "io/picture.hpp"
+#include "io/row_reader.hpp"
+#include "io/samples.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+/// Each scan of a progressive file takes a pass over the image, and may take only a few bytes.
+constexpr int most_scans = 500;
+
+class jpeg_reader final : public row_reader {
+ public:
+  explicit jpeg_reader(input_file& input) : row_reader(input), stream_(input, 0) {
+    connect();
+    jpeg_save_markers(&codec_, JPEG_APP0 + 1, 0xffff);
+    jpeg_save_markers(&codec_, JPEG_APP0 + 2, 0xffff);
+    jpeg_read_header(&codec_, TRUE);
+    if (is_cmyk()) header_.notes.emplace_back(cmyk_note);
+    header_.format = "jpeg";
+    header_.image = image_of(
+        {.height = codec_.image_height, .width = codec_.image_width, .samples = is_cmyk() ? 3 : codec_.num_components},
+        dtype::u8);
+    header_.thread_memory = i64{codec_.image_width} * codec_.num_components * 64;
+
+    i64 blocks = 0;
+    for (const jpeg_component_info& component : std::span(codec_.comp_info, to_size(codec_.num_components))) {
+      blocks += i64{component.width_in_blocks} * component.height_in_blocks;
+    }
+    // A Huffman code has at least a bit, and an arithmetic one rarely less than a thousandth.
+    input.require(blocks / (codec_.arith_code == TRUE ? 8192 : 8));
+    if (blocks * i64{sizeof(JBLOCK)} > input.limits().memory) spool_coefficients();
+    read_metadata();
+  }
+
+ private:
+  template <class Codec>
+  static jpeg_reader& owner_of(Codec* codec) {
+    return *static_cast<jpeg_reader*>(codec->client_data);
+  }
+
+  [[nodiscard]] bool is_cmyk() const { return codec_.out_color_space == JCS_CMYK; }
+
+  void connect() {
+    source_.init_source = source_.term_source = [](j_decompress_ptr) {};
+    source_.resync_to_restart = jpeg_resync_to_restart;
+    source_.fill_input_buffer = [](j_decompress_ptr codec) -> boolean {
+      owner_of(codec).refill();
+      return TRUE;
+    };
+    source_.skip_input_data = [](j_decompress_ptr codec, long bytes) {
+      owner_of(codec).skip(to_size(std::max(bytes, 0L)));
+    };
+    progress_.progress_monitor = [](j_common_ptr codec) {
+      const jpeg_reader& self = owner_of(codec);
+      if (self.codec_.input_scan_number > most_scans) refuse("it is past the limit of {} scans.", most_scans);
+      if (self.codec_.output_scanline == 0) self.file().limits().check_cancelled();
+    };
+    codec_.client_data = this;
+    codec_.src = &source_;
+    codec_.progress = &progress_;
+  }
+
+  void refill() {
+    const byte_span next = stream_.peek();
+    if (next.empty()) refuse_truncated();
+    stream_.consume(next.size());
+    source_.next_input_byte = as_u8(next.data());
+    source_.bytes_in_buffer = next.size();
+  }
+
+  void skip(std::size_t bytes) {
+    for (; bytes > source_.bytes_in_buffer; refill()) bytes -= source_.bytes_in_buffer;
+    source_.next_input_byte += bytes;
+    source_.bytes_in_buffer -= bytes;
+  }
+
+  /// libjpeg asks for these arrays only if the file has several scans.
+  void spool_coefficients() {
+    codec_.mem->request_virt_barray = [](j_common_ptr codec, int, boolean, JDIMENSION blocks_in_row, JDIMENSION,
+                                         JDIMENSION) {
+      return reinterpret_cast<jvirt_barray_ptr>(&owner_of(codec).coefficients_.emplace_back(blocks_in_row));
+    };
+    codec_.mem->access_virt_barray = [](j_common_ptr, jvirt_barray_ptr array, JDIMENSION first, JDIMENSION count,
+                                        boolean will_change) {
+      return reinterpret_cast<spooled_coefficients*>(array)->access(first, count, will_change == TRUE);
+    };
+  }
+
+  [[nodiscard]] exif_fields find_exif() const {
+    for (jpeg_saved_marker_ptr marker = codec_.marker_list; marker != nullptr; marker = marker->next) {
+      const byte_span data = std::as_bytes(std::span(marker->data, marker->data_length));
+      if (marker->marker == JPEG_APP0 + 1 && as_text(data).starts_with(exif_signature)) return parse_exif(data);
+    }
+    return {};
+  }
+
+  void read_metadata() {
+    const exif_fields exif = find_exif();
+    if (exif.is_damaged) header_.notes.emplace_back("its EXIF data is damaged, so no orientation is applied.");
+    metadata& known = header_.image.metadata;
+    known = exif.resolution;
+    const double across = codec_.X_density;
+    const double down = codec_.Y_density;
+    if (across > 0 && down > 0 && (codec_.density_unit == 1 || codec_.density_unit == 2)) {
+      known = {.spacing_x = 1 / across, .spacing_y = 1 / down, .unit = codec_.density_unit == 1 ? "inch" : "cm"};
+    } else if (across > 0 && down > 0 && across != down && !known.spacing_x) {
+      known = {.spacing_x = 1, .spacing_y = across / down};
+    }
+    JOCTET* profile = nullptr;
+    unsigned bytes = 0;
+    if (jpeg_read_icc_profile(&codec_, &profile, &bytes) == TRUE) {
+      const std::unique_ptr<JOCTET, void (*)(void*)> owner(profile, std::free);
+      known.icc_profile.assign(profile, profile + bytes);
+    }
+    apply_orientation(header_, exif.orientation);
+  }
+
+  void decode_row(i64 y, std::byte* into) override {
+    if (y == 0) jpeg_start_decompress(&codec_);
+    inks_.resize(is_cmyk() ? std::size_t{4} * codec_.output_width : 0);
+    JSAMPROW row = as_u8(is_cmyk() ? inks_.data() : into);
+    jpeg_read_scanlines(&codec_, &row, 1);
+    if (is_cmyk()) {
+      for (std::byte& ink : inks_) ink = ~ink;  // Photoshop stores no ink as 255, and other programs follow it.
+      cmyk_to_rgb(inks_.data(), codec_.output_width, 4, 1, 255, into);
+    }
+    if (y + 1 == codec_.output_height) jpeg_finish_decompress(&codec_);
+  }
+
+  input_stream stream_;
+  jpeg_source_mgr source_{};
+  jpeg_progress_mgr progress_{};
+  std::list<spooled_coefficients> coefficients_;
+  jpeg_codec<jpeg_decompress_struct> codec_;
+  byte_vector inks_;
+};
+
+}  // namespace
+
+std::unique_ptr<reader> read_jpeg(input_file& file) { return std::make_unique<jpeg_reader>(file); }
+
+}  // namespace tilewave::detail

@@ -1,0 +1,138 @@
+#include <array>
+#include <set>
+
+#include "core/text.hpp"
+#include "io/bytes.hpp"
+#include "io/fault.hpp"
+#include "io/parse.hpp"
+#include "io/tiff/description.hpp"
+#include "io/tiff/xml.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+/// Along t, z and c.
+using plane_position = std::array<i64, 3>;
+
+/// A TiffData element: `count` planes from `first` are in the directories from `directory` on.
+struct plane_run {
+  plane_position first{};
+  i64 directory = 0;
+  i64 count = max_pages;
+  bool is_elsewhere = false;
+};
+
+struct ome_image {
+  xml_tag pixels;
+  std::vector<plane_run> runs;
+  i64 images = 0;
+};
+
+i64 number_of(const xml_tag& element, std::string_view key, i64 otherwise) {
+  return std::clamp<i64>(parse_number<i64>(element.attribute(key)).value_or(otherwise), 0, max_pages + 1);
+}
+
+std::optional<ome_image> find_first_image(std::string_view text) {
+  const std::optional<xml_tag> root = take_tag(text);
+  if (!root || root->name != "OME") return std::nullopt;
+  const std::string own_name = root->attribute("UUID");
+  ome_image image;
+  while (const std::optional<xml_tag> element = take_tag(text)) {
+    if (element->is_end) continue;
+    if (element->name == "Pixels" && image.images++ == 0) image.pixels = *element;
+    if (image.images != 1) continue;
+    if (element->name == "TiffData") {
+      image.runs.push_back(
+          {.first = {number_of(*element, "FirstT", 0), number_of(*element, "FirstZ", 0),
+                     number_of(*element, "FirstC", 0)},
+           .directory = number_of(*element, "IFD", 0),
+           .count = number_of(*element, "PlaneCount", element->attribute("IFD").empty() ? max_pages : 1)});
+    } else if (element->name == "UUID" && !image.runs.empty()) {
+      image.runs.back().is_elsewhere = !own_name.empty() && element->text != own_name;
+    }
+  }
+  if (image.runs.empty()) image.runs.emplace_back();
+  return image;
+}
+
+/// The planes in this file with their directories, in the order of t, z and c. Empty if the runs make no sense.
+std::vector<std::pair<plane_position, i64>> place_planes(const ome_image& image, const plane_position& lengths,
+                                                         i64 directories) {
+  // The order starts with XY and then names the axis that changes fastest.
+  const std::string order = image.pixels.attribute("DimensionOrder");
+  if (order.size() != 5 || !std::ranges::is_permutation(order.substr(2), std::string_view("TZC"))) return {};
+  std::vector<std::pair<plane_position, i64>> planes;
+  for (const plane_run& run : image.runs) {
+    if (run.is_elsewhere) continue;
+    plane_position position = run.first;
+    bool is_inside = position[0] < lengths[0] && position[1] < lengths[1] && position[2] < lengths[2];
+    for (i64 directory = run.directory; is_inside && directory < std::min(run.directory + run.count, directories);
+         ++directory) {
+      if (std::ssize(planes) == directories) return {};
+      planes.emplace_back(position, directory);
+      is_inside = false;
+      for (std::size_t letter = 2; letter < 5 && !is_inside; ++letter) {
+        const std::size_t axis = std::string_view("TZC").find(order[letter]);
+        is_inside = ++position.at(axis) < lengths.at(axis);
+        if (!is_inside) position.at(axis) = 0;
+      }
+    }
+  }
+  std::ranges::sort(planes);
+  const auto repeated = std::ranges::adjacent_find(planes, {}, &std::pair<plane_position, i64>::first);
+  return repeated == planes.end() ? planes : decltype(planes){};
+}
+
+metadata spacings_of(const xml_tag& pixels) {
+  const auto unit_of = [&](const std::string& key) {
+    const std::string unit = pixels.attribute(key + "Unit");
+    return unit.empty() ? "um" : usual_unit(unit);
+  };
+  const std::string unit = unit_of("PhysicalSizeX");
+  const auto spacing_of = [&](const std::string& key) {
+    return converted_length(parse_spacing(pixels.attribute(key)), unit_of(key), unit);
+  };
+  metadata known{.spacing_x = spacing_of("PhysicalSizeX"),
+                 .spacing_y = spacing_of("PhysicalSizeY"),
+                 .spacing_z = spacing_of("PhysicalSizeZ")};
+  if (known.spacing_x || known.spacing_y || known.spacing_z) known.unit = unit;
+  known.spacing_t = in_seconds(parse_spacing(pixels.attribute("TimeIncrement")), pixels.attribute("TimeIncrementUnit"));
+  return known;
+}
+
+}  // namespace
+
+std::optional<stack_description> parse_ome_description(std::string_view text, i64 samples, i64 directories) {
+  const std::optional<ome_image> image = find_first_image(text);
+  if (!image) return std::nullopt;
+  stack_description stack;
+  stack.metadata = spacings_of(image->pixels);
+  const auto length = [&](std::string_view key) { return std::max<i64>(number_of(image->pixels, key, 1), 1); };
+  // SizeC counts the samples of a pixel too.
+  const picture whole{
+      .frames = length("SizeT"), .slices = length("SizeZ"), .channels = divide_up(length("SizeC"), samples)};
+  check_pages(whole);
+
+  // One file of a set holds part of the grid, such as one channel or one time.
+  std::array<std::set<i64>, 3> present;
+  for (const auto& [position, directory] :
+       place_planes(*image, {whole.frames, whole.slices, whole.channels}, directories)) {
+    for (std::size_t axis = 0; axis < present.size(); ++axis) present.at(axis).insert(position.at(axis));
+    stack.directories.push_back(directory);
+  }
+  stack.lengths = {
+      .frames = std::ssize(present[0]), .slices = std::ssize(present[1]), .channels = std::ssize(present[2])};
+  if (stack.directories.empty() || stack.lengths.pages() != std::ssize(stack.directories)) {
+    stack.directories.clear();
+    stack.lengths = {.slices = directories};
+    if (directories > 1) stack.notes.emplace_back("its OME description does not fit its pages, which are read as z.");
+  } else if (stack.lengths.pages() < whole.pages()) {
+    stack.notes.push_back(fmt::format("it holds {} of the {} planes that its OME description names.",
+                                      stack.lengths.pages(), whole.pages()));
+  }
+  if (image->images > 1)
+    stack.notes.push_back(fmt::format("only the first of its {} OME images is read.", image->images));
+  return stack;
+}
+
+}  // namespace tilewave::detail

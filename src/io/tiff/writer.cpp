@@ -1,0 +1,222 @@
+// A file is its header, every page's strips, and then the directories. ImageJ needs uncompressed pages to follow each
+// other without gaps, and does not read tiles.
+
+#include "core/text.hpp"
+#include "io/block_writer.hpp"
+#include "io/fault.hpp"
+#include "io/format.hpp"
+#include "io/raw_writer.hpp"
+#include "io/tiff/codec.hpp"
+#include "io/tiff/description.hpp"
+#include "io/tiff/metadata.hpp"
+#include "io/tiff/predictor.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+constexpr i64 strip_bytes = 512 * kib;
+
+tiff_codec codec_of(const std::string& name) {
+  const std::string lowered = lower_case(name);
+  if (lowered.empty() || lowered == "none") return tiff_codec::none;
+  if (lowered == "lzw") return tiff_codec::lzw;
+  if (lowered == "deflate" || lowered == "zip") return tiff_codec::deflate;
+  if (lowered == "zstd" || lowered == "zstandard") return tiff_codec::zstd;
+  fail("the compression \"{}\" is unknown. Use none, lzw, deflate or zstd.", name);
+}
+
+/// Everything about a file but its strips' bytes.
+struct tiff_layout {
+  explicit tiff_layout(const output_request& request)
+      : image(request.image),
+        lengths(picture_of(image, "TIFF")),
+        codec(codec_of(request.options.compression)),
+        is_always_big(request.format == "btf"),
+        // tifffile undoes the other predictors only with an optional package, and older libtiff not at all.
+        has_predictor(codec != tiff_codec::none && !is_float(image.type) && size_of(image.type) < 8) {
+    check_pages(lengths);
+    if (lengths.samples > 65535) refuse("TIFF holds up to 65535 samples a pixel. Write a .npy.");
+    const i64 rows = std::clamp<i64>(strip_bytes / (lengths.row() * size_of(image.type)), 1, lengths.height);
+    grid = {.sample_bytes = size_of(image.type),
+            .block = rows * lengths.row(),
+            .page = lengths.page(),
+            .pages = lengths.pages()};
+    metadata& known = image.metadata;
+    if (known.unit != "m" && known.unit != "mm") return;
+    for (auto* spacing : {&known.spacing_x, &known.spacing_y, &known.spacing_z})
+      *spacing = converted_length(*spacing, known.unit, "cm");
+    known.unit = "cm";
+  }
+
+  [[nodiscard]] bool needs_description() const {
+    const metadata& known = image.metadata;
+    return lengths.pages() > 1 || (!known.unit.empty() && known.unit != "inch" && known.unit != "cm");
+  }
+
+  /// `starts` has the offset of each of the page's strips, and then their end.
+  [[nodiscard]] directory_builder directory(i64 word, bool is_first, std::span<const i64> starts) const {
+    const i64 colours = lengths.samples - (image.alpha ? 1 : 0);
+    const bool is_rgb = colours == 3 || colours == 4 || (colours > 4 && profile_fits(image));
+    std::vector<u16> extra(to_size(lengths.samples - (is_rgb ? 3 : 1)));
+    if (image.alpha) extra.back() = 2;
+    const int integer_format = is_signed_integer(image.type) ? 2 : 1;
+    const auto for_each_sample = [&](i64 value) {
+      return std::vector(to_size(lengths.samples), static_cast<u16>(value));
+    };
+    std::vector<i64> sizes;
+    for (std::size_t strip = 1; strip < starts.size(); ++strip) sizes.push_back(starts[strip] - starts[strip - 1]);
+
+    directory_builder fields(word);
+    fields.add_long(tag::width, lengths.width);
+    fields.add_long(tag::height, lengths.height);
+    fields.add_shorts(tag::samples, {static_cast<u16>(lengths.samples)});
+    fields.add_shorts(tag::bits, for_each_sample(8 * size_of(image.type)));
+    fields.add_shorts(tag::sample_format, for_each_sample(is_float(image.type) ? 3 : integer_format));
+    fields.add_shorts(tag::photometric, {is_rgb ? u16{2} : u16{1}});
+    fields.add_shorts(tag::extra_samples, extra);
+    fields.add_shorts(tag::planar, {1});
+    fields.add_shorts(tag::compression, {static_cast<u16>(codec)});
+    if (has_predictor) fields.add_shorts(tag::predictor, {2});
+    fields.add_long(tag::rows_in_strip, grid.block / lengths.row());
+    fields.add_offsets(tag::strip_offsets, {starts.begin(), starts.end() - 1});
+    fields.add_offsets(tag::strip_sizes, sizes);
+    if (is_first && needs_description())
+      fields.add_text(tag::description, format_imagej_description(lengths, image.metadata));
+    if (is_first) {
+      write_metadata_tags(image, fields);
+    } else {
+      const metadata& known = image.metadata;
+      write_metadata_tags(
+          {.metadata = {.spacing_x = known.spacing_x, .spacing_y = known.spacing_y, .unit = known.unit}}, fields);
+    }
+    return fields;
+  }
+
+  /// The bytes in an offset, for a file whose strips end at `end`.
+  [[nodiscard]] i64 word_for(i64 end) const {
+    const std::vector<i64> starts(to_size(grid.blocks_in_page() + 1));
+    const auto bytes = [&](bool is_first) { return std::ssize(directory(4, is_first, starts).encode(0, true)); };
+    return is_always_big || round_up(end, 2) + bytes(true) + (grid.pages - 1) * bytes(false) >= i64{1} << 32 ? 8 : 4;
+  }
+
+  [[nodiscard]] byte_vector header(i64 end) const { return tiff_header(word_for(end), round_up(end, 2)); }
+
+  /// `start_of(index)` is the offset of a strip, counting through all pages and one further.
+  void append_directories(output_file& file, const std::function<i64(i64)>& start_of) const {
+    const i64 word = word_for(file.size());
+    byte_vector pending(to_size(file.size() % 2));
+    std::vector<i64> starts(to_size(grid.blocks_in_page() + 1));
+    for (i64 page = 0; page < grid.pages; ++page) {
+      for (i64 strip = 0; strip < std::ssize(starts); ++strip)
+        starts[to_size(strip)] = start_of(page * grid.blocks_in_page() + strip);
+      const bool is_last = page == grid.pages - 1;
+      append(pending, directory(word, page == 0, starts).encode(file.size() + std::ssize(pending), is_last));
+      if (!is_last && std::ssize(pending) < 256 * kib) continue;
+      file.limits().check_cancelled();
+      file.append(std::exchange(pending, {}));
+    }
+  }
+
+  image_info image;
+  picture lengths;
+  tiff_codec codec;
+  bool is_always_big;
+  bool has_predictor;
+  block_grid grid;
+};
+
+/// A mask is written as black and white.
+void widen_mask(const std::byte* mask, i64 count, std::byte* into) {
+  std::transform(mask, mask + count, into,
+                 [](std::byte value) { return value == std::byte{0} ? value : std::byte{255}; });
+}
+
+class uncompressed_writer final : public writer {
+ public:
+  uncompressed_writer(tiff_layout layout, output_file& file) : layout_(std::move(layout)), file_(&file) {
+    raw_layout raw;
+    raw.count = layout_.image.shape.count();
+    raw.sample_bytes = raw.stored_bytes = layout_.grid.sample_bytes;
+    raw.header = layout_.header(start_of(layout_.grid.blocks()));
+    if (layout_.image.type == dtype::boolean) raw.convert = widen_mask;
+    strips_ = write_raw(std::move(raw), file);
+  }
+
+  void write(i64 first, i64 count, const std::byte* samples) override { strips_->write(first, count, samples); }
+
+  void commit() override {
+    strips_->commit();
+    layout_.append_directories(*file_, [this](i64 strip) { return start_of(strip); });
+  }
+
+ private:
+  [[nodiscard]] i64 start_of(i64 strip) const {
+    const block_grid& grid = layout_.grid;
+    return tiff_header_bytes +
+           (strip / grid.blocks_in_page() * grid.page + strip % grid.blocks_in_page() * grid.block) * grid.sample_bytes;
+  }
+
+  tiff_layout layout_;
+  output_file* file_;
+  std::unique_ptr<writer> strips_;
+};
+
+class compressing_writer final : public block_writer {
+ public:
+  compressing_writer(tiff_layout layout, output_file& output)
+      : block_writer(output, layout.grid), layout_(std::move(layout)) {
+    output.make_seekable();
+    output.append(byte_vector(tiff_header_bytes));
+    starts_.push_back(output.size());
+  }
+
+  void commit() override {
+    file().write_at(0, layout_.header(file().size()));
+    layout_.append_directories(file(), [this](i64 strip) { return starts_[to_size(strip)]; });
+  }
+
+ private:
+  [[nodiscard]] byte_vector encode(i64 /*index*/, byte_span samples) const override {
+    if (!layout_.has_predictor) return compress(layout_.codec, samples);
+    byte_vector mask(layout_.image.type == dtype::boolean ? samples.size() : 0);
+    widen_mask(samples.data(), std::ssize(mask), mask.data());
+    const std::byte* rows = mask.empty() ? samples.data() : mask.data();
+    const i64 row = layout_.lengths.row();
+    byte_vector differences(samples.size());
+    for (i64 at = 0; at < std::ssize(samples); at += row * grid().sample_bytes) {
+      take_differences(rows + at, row, grid().sample_bytes, layout_.lengths.samples, differences.data() + at);
+    }
+    return compress(layout_.codec, differences);
+  }
+
+  void append_block(i64 /*index*/, byte_span encoded) override {
+    file().append(encoded);
+    starts_.push_back(file().size());
+  }
+
+  tiff_layout layout_;
+  std::vector<i64> starts_;
+};
+
+}  // namespace
+
+output_plan plan_tiff(const output_request& request) {
+  const tiff_layout layout(request);
+  output_plan plan = plan_raw(request.is_stream);
+  if (layout.codec != tiff_codec::none) {
+    plan.ordered = true;
+    plan.block = layout.grid.block;
+    plan.thread_memory = 3 * plan.block * layout.grid.sample_bytes + mib;
+  }
+  plan.notes = notes_on_metadata(request.image, "TIFF", {.everything = true});
+  note_lost_white(request.image, "TIFF", plan.notes);
+  return plan;
+}
+
+std::unique_ptr<writer> write_tiff(const output_request& request, output_file& file) {
+  tiff_layout layout(request);
+  if (layout.codec == tiff_codec::none) return std::make_unique<uncompressed_writer>(std::move(layout), file);
+  return std::make_unique<compressing_writer>(std::move(layout), file);
+}
+
+}  // namespace tilewave::detail
