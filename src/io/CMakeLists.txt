@@ -2,7 +2,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GLOBAL libisal libdeflate zlib libzstd libjpeg)
 find_package(TIFF 4.5 REQUIRED)
 
-tilewave_layer(tilewave_io *.cpp)
+tilewave_layer(tilewave_io *.cpp */*.cpp)
 target_link_libraries(tilewave_io PUBLIC tilewave_core PRIVATE PkgConfig::codecs ${CMAKE_DL_LIBS})
 
 # libtiff is loaded only for a file that needs it, by the name that linking with it would have recorded.
