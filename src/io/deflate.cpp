@@ -18,59 +18,55 @@ constexpr i64 longest_call = gib;
 /// Neither library writes to its input, but both take it as writable.
 u8* as_input(const std::byte* bytes) { return const_cast<u8*>(as_u8(bytes)); }  // NOLINT(*-const-cast)
 
-/// Calls `compress(piece, is_last, output, room)`, which returns the bytes that it wrote, for each piece of `data`.
-template <class Compress>
-byte_vector deflate_pieces(byte_span data, bool is_last, const Compress& compress) {
-  byte_vector deflated;
-  for_each_piece(0, std::ssize(data), longest_call, [&](i64, i64, i64 length, i64 done) {
-    const auto room = static_cast<u32>(length + length / 8 + kib);
-    const auto output = std::make_unique_for_overwrite<std::byte[]>(room);  // NOLINT(*-avoid-c-arrays): left unset
-    const byte_span piece = data.subspan(to_size(done), to_size(length));
-    append(deflated,
-           {output.get(), compress(piece, is_last && done + length == std::ssize(data), as_u8(output.get()), room)});
-  });
-  return deflated;
-}
-
 }  // namespace
 
 byte_vector deflate_quickly(byte_span data, bool is_last) {
-  return deflate_pieces(data, is_last, [](byte_span piece, bool ends, u8* output, u32 room) {
-    struct workspace {
-      isal_zstream stream;
-      std::array<u8, ISAL_DEF_LVL1_DEFAULT> tables;
-    };
-    // Cleared, because the compressor's choice of matches depends on bytes that it has not set.
-    const auto work = std::make_unique<workspace>();
-    isal_zstream& stream = work->stream;
+  struct workspace {
+    isal_zstream stream;
+    std::array<u8, ISAL_DEF_LVL1_DEFAULT> tables;
+  };
+  const auto work = std::make_unique<workspace>();
+  isal_zstream& stream = work->stream;
+  byte_vector deflated;
+  for_each_piece(0, std::ssize(data), longest_call, [&](i64, i64, i64 length, i64 done) {
+    const auto room = static_cast<u32>(length + length / 8 + kib);
+    const auto output = std::make_unique_for_overwrite<std::byte[]>(room);
+    const bool ends = is_last && done + length == std::ssize(data);
     isal_deflate_stateless_init(&stream);
     stream.level = 1;
     stream.level_buf = work->tables.data();
     stream.level_buf_size = ISAL_DEF_LVL1_DEFAULT;
-    stream.next_in = as_input(piece.data());
-    stream.avail_in = static_cast<u32>(piece.size());
-    stream.next_out = output;
+    stream.next_in = as_input(data.data() + done);
+    stream.avail_in = static_cast<u32>(length);
+    stream.next_out = as_u8(output.get());
     stream.avail_out = room;
     stream.end_of_stream = ends ? 1 : 0;
     stream.flush = ends ? NO_FLUSH : FULL_FLUSH;
     if (isal_deflate_stateless(&stream) != COMP_OK) refuse("the Deflate compressor failed.");
-    return std::size_t{stream.total_out};
+    append(deflated, {output.get(), stream.total_out});
   });
+  return deflated;
 }
 
-byte_vector deflate_thoroughly(byte_span data, bool is_last) {
-  return deflate_pieces(data, is_last, [](byte_span piece, bool ends, u8* output, u32 room) {
-    z_stream stream{};
-    if (deflateInit2(&stream, 6, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK) throw std::bad_alloc();
-    stream.next_in = as_input(piece.data());
-    stream.avail_in = static_cast<u32>(piece.size());
-    stream.next_out = output;
-    stream.avail_out = room;
-    const int status = deflate(&stream, ends ? Z_FINISH : Z_SYNC_FLUSH);
-    deflateEnd(&stream);
-    if (status != (ends ? Z_STREAM_END : Z_OK) || stream.avail_out == 0) refuse("the Deflate compressor failed.");
-    return std::size_t{room - stream.avail_out};
-  });
+byte_vector deflate_thoroughly(byte_span data, bool is_last, std::size_t rival) {
+  if (std::ssize(data) > longest_call) return {};
+  byte_vector deflated(rival);
+  z_stream stream{};
+  if (deflateInit2(&stream, 6, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, decltype(&deflateEnd)> owner(&stream, deflateEnd);
+  stream.next_in = as_input(data.data());
+  stream.next_out = as_u8(deflated.data());
+  stream.avail_out = static_cast<u32>(rival);
+  // The sample starts without earlier matches, so it may do somewhat worse than the whole.
+  if (const std::size_t sample = data.size() / 8; sample >= 64 * kib) {
+    stream.avail_in = static_cast<u32>(sample);
+    if (deflate(&stream, Z_BLOCK) != Z_OK || stream.total_out > rival / 7 + kib / 2) return {};
+  }
+  stream.avail_in = static_cast<u32>(data.size() - stream.total_in);
+  const int status = deflate(&stream, is_last ? Z_FINISH : Z_SYNC_FLUSH);
+  if (status != (is_last ? Z_STREAM_END : Z_OK) || stream.avail_out == 0) return {};
+  deflated.resize(stream.total_out);
+  return deflated;
 }
 
 u32 adler_of(byte_span data) { return isal_adler32(1, as_u8(data.data()), data.size()); }

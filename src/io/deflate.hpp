@@ -18,8 +18,9 @@ inline constexpr i64 deflate_memory = 384 * kib;
 /// Compresses `data` to raw Deflate blocks that end on a byte. Unless `is_last`, another piece may follow them.
 byte_vector deflate_quickly(byte_span data, bool is_last);
 
-/// The same at a tenth of the speed or less, searching much further for repeats.
-byte_vector deflate_thoroughly(byte_span data, bool is_last);
+/// The same at a tenth of the speed or less, searching much further for repeats. Empty unless the result is smaller
+/// than `rival` bytes; it gives up early if the start of the data suggests that it will not be.
+byte_vector deflate_thoroughly(byte_span data, bool is_last, std::size_t rival);
 
 /// Whether `data` shrank so far that it is nearly free of noise. Only then does a thorough search pay.
 inline bool is_clean(byte_span data, byte_span quickly_deflated) { return quickly_deflated.size() * 5 < data.size(); }

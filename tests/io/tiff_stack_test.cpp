@@ -134,6 +134,13 @@ TEST_F(tiff_stacks, libtiff_reads_what_each_codec_writes) {
   }
 }
 
+TEST_F(tiff_stacks, a_large_compressed_plane_is_tiled) {
+  const test_image image = smooth_image({2050, 2100}, "yx", 1);
+  const std::string file = encode(image, "tif", {.compression = "zstd"});
+  EXPECT_EQ(open_reader(file_with(file), {})->describe().block, 128 * 2100);
+  EXPECT_TRUE(same_image(read_image(file_with(file)), image));
+}
+
 TEST_F(tiff_stacks, lzw_may_end_just_where_its_codes_grow) {
   const test_image noise = random_image(dtype::f16, {1, 2200}, "yx");
   for (const i64 near : {127, 385, 905, 1975}) {

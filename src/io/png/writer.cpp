@@ -106,7 +106,7 @@ class png_writer final : public block_writer {
     if (is_clean(rows, deflated)) {
       // Drawings and gradients repeat their own values at length, and a filter breaks the repeats up.
       rows = filtered(levels, png_filter::none);
-      if (byte_vector other = deflate_thoroughly(rows, is_last); other.size() < deflated.size()) {
+      if (byte_vector other = deflate_thoroughly(rows, is_last, deflated.size()); !other.empty()) {
         deflated = std::move(other);
         sum.adler = adler_of(rows);
       }

@@ -1,5 +1,5 @@
-// A file is its header, every page's strips, and then the directories. ImageJ needs uncompressed pages to follow each
-// other without gaps, and does not read tiles.
+// A file is its header, every page's strips or tiles, and then the directories, because ImageJ needs uncompressed pages
+// to follow each other without gaps.
 
 #include "core/text.hpp"
 #include "io/block_writer.hpp"
@@ -15,6 +15,9 @@ namespace tilewave::detail {
 namespace {
 
 constexpr i64 strip_bytes = 512 * kib;
+constexpr i64 tile_pixels = i64{128} * 128;
+constexpr i64 least_tiled_side = 2048;
+constexpr i64 max_band_bytes = 4 * mib;
 
 tiff_codec codec_of(const std::string& name) {
   const std::string lowered = lower_case(name);
@@ -25,7 +28,7 @@ tiff_codec codec_of(const std::string& name) {
   fail("the compression \"{}\" is unknown. Use none, lzw, deflate or zstd.", name);
 }
 
-/// Everything about a file but its strips' bytes.
+/// Everything about a file but its pixels.
 struct tiff_layout {
   explicit tiff_layout(const output_request& request)
       : image(request.image),
@@ -36,24 +39,38 @@ struct tiff_layout {
         has_predictor(codec != tiff_codec::none && !is_float(image.type) && size_of(image.type) < 8) {
     check_pages(lengths);
     if (lengths.samples > 65535) refuse("TIFF holds up to 65535 samples a pixel. Write a .npy.");
-    const i64 rows = std::clamp<i64>(strip_bytes / (lengths.row() * size_of(image.type)), 1, lengths.height);
+    metadata& known = image.metadata;
+    if (known.unit == "m" || known.unit == "mm") {
+      for (auto* spacing : {&known.spacing_x, &known.spacing_y, &known.spacing_z}) {
+        *spacing = converted_length(*spacing, known.unit, "cm");
+      }
+      known.unit = std::string("cm");
+    }
+    choose_segments();
+  }
+
+  /// Tiles keep the row above near enough for a codec to use it, but ImageJ reads only strips.
+  void choose_segments() {
+    const i64 row_bytes = lengths.row() * size_of(image.type);
+    const i64 tile_height = std::min<i64>(128, static_cast<i64>(std::bit_floor(to_size(max_band_bytes / row_bytes))));
+    is_tiled = codec != tiff_codec::none && !needs_description() && tile_height >= 16 &&
+               std::min(lengths.width, lengths.height) >= least_tiled_side;
+    segment_height = is_tiled ? tile_height : std::clamp<i64>(strip_bytes / row_bytes, 1, lengths.height);
+    segment_width = is_tiled ? tile_pixels / tile_height : lengths.width;
     grid = {.sample_bytes = size_of(image.type),
-            .block = rows * lengths.row(),
+            .block = segment_height * lengths.row(),
             .page = lengths.page(),
             .pages = lengths.pages()};
-    metadata& known = image.metadata;
-    if (known.unit != "m" && known.unit != "mm") return;
-    for (auto* spacing : {&known.spacing_x, &known.spacing_y, &known.spacing_z})
-      *spacing = converted_length(*spacing, known.unit, "cm");
-    known.unit = "cm";
   }
+
+  [[nodiscard]] i64 segments_in_page() const { return grid.blocks_in_page() * divide_up(lengths.width, segment_width); }
 
   [[nodiscard]] bool needs_description() const {
     const metadata& known = image.metadata;
     return lengths.pages() > 1 || (!known.unit.empty() && known.unit != "inch" && known.unit != "cm");
   }
 
-  /// `starts` has the offset of each of the page's strips, and then their end.
+  /// `starts` has the offset of each of the page's segments, and then their end.
   [[nodiscard]] directory_builder directory(i64 word, bool is_first, std::span<const i64> starts) const {
     const i64 colours = lengths.samples - (image.alpha ? 1 : 0);
     const bool is_rgb = colours == 3 || colours == 4 || (colours > 4 && profile_fits(image));
@@ -77,9 +94,10 @@ struct tiff_layout {
     fields.add_shorts(tag::planar, {1});
     fields.add_shorts(tag::compression, {static_cast<u16>(codec)});
     if (has_predictor) fields.add_shorts(tag::predictor, {2});
-    fields.add_long(tag::rows_in_strip, grid.block / lengths.row());
-    fields.add_offsets(tag::strip_offsets, {starts.begin(), starts.end() - 1});
-    fields.add_offsets(tag::strip_sizes, sizes);
+    if (is_tiled) fields.add_long(tag::tile_width, segment_width);
+    fields.add_long(is_tiled ? tag::tile_height : tag::rows_in_strip, segment_height);
+    fields.add_offsets(is_tiled ? tag::tile_offsets : tag::strip_offsets, {starts.begin(), starts.end() - 1});
+    fields.add_offsets(is_tiled ? tag::tile_sizes : tag::strip_sizes, sizes);
     if (is_first && needs_description())
       fields.add_text(tag::description, format_imagej_description(lengths, image.metadata));
     if (is_first) {
@@ -92,23 +110,23 @@ struct tiff_layout {
     return fields;
   }
 
-  /// The bytes in an offset, for a file whose strips end at `end`.
+  /// The bytes in an offset, for a file whose pixels end at `end`.
   [[nodiscard]] i64 word_for(i64 end) const {
-    const std::vector<i64> starts(to_size(grid.blocks_in_page() + 1));
+    const std::vector<i64> starts(to_size(segments_in_page() + 1));
     const auto bytes = [&](bool is_first) { return std::ssize(directory(4, is_first, starts).encode(0, true)); };
     return is_always_big || round_up(end, 2) + bytes(true) + (grid.pages - 1) * bytes(false) >= i64{1} << 32 ? 8 : 4;
   }
 
   [[nodiscard]] byte_vector header(i64 end) const { return tiff_header(word_for(end), round_up(end, 2)); }
 
-  /// `start_of(index)` is the offset of a strip, counting through all pages and one further.
+  /// `start_of(index)` is the offset of a segment, counting through all pages and one further.
   void append_directories(output_file& file, const std::function<i64(i64)>& start_of) const {
     const i64 word = word_for(file.size());
     byte_vector pending(to_size(file.size() % 2));
-    std::vector<i64> starts(to_size(grid.blocks_in_page() + 1));
+    std::vector<i64> starts(to_size(segments_in_page() + 1));
     for (i64 page = 0; page < grid.pages; ++page) {
       for (i64 strip = 0; strip < std::ssize(starts); ++strip)
-        starts[to_size(strip)] = start_of(page * grid.blocks_in_page() + strip);
+        starts[to_size(strip)] = start_of(page * segments_in_page() + strip);
       const bool is_last = page == grid.pages - 1;
       append(pending, directory(word, page == 0, starts).encode(file.size() + std::ssize(pending), is_last));
       if (!is_last && std::ssize(pending) < 256 * kib) continue;
@@ -122,7 +140,10 @@ struct tiff_layout {
   tiff_codec codec;
   bool is_always_big;
   bool has_predictor;
-  block_grid grid;
+  bool is_tiled = false;
+  i64 segment_width = 0;
+  i64 segment_height = 0;
+  block_grid grid;  ///< A block is a strip, or a row of tiles.
 };
 
 /// A mask is written as black and white.
@@ -176,22 +197,48 @@ class compressing_writer final : public block_writer {
   }
 
  private:
+  /// Each segment comes after its size, which `append_block` takes off.
   [[nodiscard]] byte_vector encode(i64 /*index*/, byte_span samples) const override {
-    if (!layout_.has_predictor) return compress(layout_.codec, samples);
     byte_vector mask(layout_.image.type == dtype::boolean ? samples.size() : 0);
     widen_mask(samples.data(), std::ssize(mask), mask.data());
-    const std::byte* rows = mask.empty() ? samples.data() : mask.data();
-    const i64 row = layout_.lengths.row();
-    byte_vector differences(samples.size());
-    for (i64 at = 0; at < std::ssize(samples); at += row * grid().sample_bytes) {
-      take_differences(rows + at, row, grid().sample_bytes, layout_.lengths.samples, differences.data() + at);
+    byte_vector encoded;
+    for (i64 left = 0; left < layout_.lengths.width; left += layout_.segment_width) {
+      const byte_vector segment = compress(layout_.codec, segment_at(left, mask.empty() ? samples : mask));
+      append_number(encoded, segment.size(), std::endian::native);
+      append(encoded, segment);
     }
-    return compress(layout_.codec, differences);
+    return encoded;
+  }
+
+  /// The segment that starts at column `left` of a block, with the predictor applied and a tile padded with zeros.
+  [[nodiscard]] byte_vector segment_at(i64 left, byte_span block) const {
+    const picture& lengths = layout_.lengths;
+    const i64 size = grid().sample_bytes;
+    const i64 rows = std::ssize(block) / (lengths.row() * size);
+    const i64 count = std::min(layout_.segment_width, lengths.width - left) * lengths.samples;
+    const i64 row_bytes = layout_.segment_width * lengths.samples * size;
+    byte_vector segment(to_size((layout_.is_tiled ? layout_.segment_height : rows) * row_bytes));
+    for (i64 y = 0; y < rows; ++y) {
+      const std::byte* row = block.data() + (y * lengths.width + left) * lengths.samples * size;
+      if (layout_.has_predictor) {
+        take_differences(row, count, size, lengths.samples, segment.data() + y * row_bytes);
+      } else {
+        std::copy_n(row, count * size, segment.data() + y * row_bytes);
+      }
+    }
+    return segment;
   }
 
   void append_block(i64 /*index*/, byte_span encoded) override {
-    file().append(encoded);
-    starts_.push_back(file().size());
+    byte_vector segments;
+    segments.reserve(encoded.size());
+    while (!encoded.empty()) {
+      const byte_span segment = encoded.subspan(sizeof(std::size_t), load<std::size_t>(encoded.data()));
+      append(segments, segment);
+      starts_.push_back(starts_.back() + std::ssize(segment));
+      encoded = encoded.subspan(sizeof(std::size_t) + segment.size());
+    }
+    file().append(segments);
   }
 
   tiff_layout layout_;
