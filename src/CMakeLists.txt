@@ -18,7 +18,7 @@ tilewave_layer(tilewave_cpu cpu/*.cpp)
 target_link_libraries(tilewave_cpu PUBLIC tilewave_core PRIVATE PkgConfig::highway)
 # Nothing reads the floating-point flags, and saying so lets the compiler turn branches into vector selects.
 target_compile_options(tilewave_cpu PRIVATE -fopenmp-simd -fno-trapping-math
-  $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic;-Wno-maybe-uninitialized;-Wno-psabi>)
+  $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic;--param=vect-epilogues-nomask=0;-Wno-maybe-uninitialized;-Wno-psabi>)
 # The kernels use only Highway's headers, and its shared library is slow to load.
 target_link_options(tilewave_cpu INTERFACE LINKER:--as-needed)
 

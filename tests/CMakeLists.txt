@@ -11,6 +11,8 @@ function(tilewave_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
+tilewave_test(tilewave-library-tests SOURCES support/*.cpp library/*.cpp LIBRARIES tilewave)
+
 foreach(folder io cli)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})

@@ -38,6 +38,7 @@ TILEWAVE_API void histogram(const const_view& input, const view& counts, const h
 /// The exact percentiles, each from 0 to 100, with NumPy's linear interpolation. They are NaN if there are no values,
 /// or if there is a NaN that is not skipped. Nothing is sorted: a pass counts each 16 bits of the type.
 TILEWAVE_API std::vector<double> percentile(const const_view& input, const std::vector<double>& percentiles,
-                                            const reduce_options& options = {}, const executor& on = default_executor());
+                                            const reduce_options& options = {},
+                                            const executor& on = default_executor());
 
 }  // namespace tilewave

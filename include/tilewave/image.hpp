@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <optional>
 #include <string>
 #include <utility>
@@ -40,8 +41,12 @@ class TILEWAVE_API image_view {
  public:
   image_view(const const_view& samples, const image_options& options = {});
 
-  /// Throws `invalid_argument` if `info` does not describe `samples`.
-  image_view(const const_view& samples, image_info info);
+  /// Throws `invalid_argument` if `info` does not describe `samples`. Being a template, it leaves braces to the
+  /// options.
+  template <std::same_as<image_info> Info>
+  image_view(const const_view& samples, Info info) : samples_(samples), info_(std::move(info)) {
+    check();
+  }
 
   template <element_range Range>
   image_view(const Range& range) : image_view(const_view(range)) {}
@@ -50,6 +55,8 @@ class TILEWAVE_API image_view {
   [[nodiscard]] const image_info& info() const { return info_; }
 
  private:
+  void check() const;
+
   const_view samples_;
   image_info info_;
 };
@@ -59,7 +66,9 @@ class image : public image_view {
  public:
   explicit image(const array& samples, const image_options& options = {})
       : image_view(samples, options), samples_(samples) {}
-  image(const array& samples, image_info info) : image_view(samples, std::move(info)), samples_(samples) {}
+
+  template <std::same_as<image_info> Info>
+  image(const array& samples, Info info) : image_view(samples, std::move(info)), samples_(samples) {}
 
   [[nodiscard]] const array& samples() const { return samples_; }
 

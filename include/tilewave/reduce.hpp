@@ -28,34 +28,45 @@ struct axis {
 
 /// The type of a sum of `T`: u64, i64 or f64.
 template <element T>
-using sum_type = std::conditional_t<std::is_integral_v<T>, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>, double>;
+using sum_type = std::conditional_t<std::is_integral_v<T>,
+                                    std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>, double>;
 
 /// The exact sum of integers, or the exact sum of floats rounded once to a double. An integer sum is never wrapped: a
 /// `scalar` holds it whole, and a 64-bit result that cannot throws `overflow_error`.
-TILEWAVE_API scalar sum(const const_view& input, const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API scalar sum(const const_view& input, const reduce_options& options = {},
+                        const executor& on = default_executor());
 
 /// The exact sum, as a double, over the count. NaN if there are no values.
-TILEWAVE_API double mean(const const_view& input, const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API double mean(const const_view& input, const reduce_options& options = {},
+                         const executor& on = default_executor());
 
 /// Divides by n. NaN if there are no values.
-TILEWAVE_API double stddev(const const_view& input, const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API double stddev(const const_view& input, const reduce_options& options = {},
+                           const executor& on = default_executor());
 
 /// -0 counts as less than +0. An empty array is an error. If every value is skipped, the result is nodata, or else NaN.
-TILEWAVE_API std::pair<scalar, scalar> minmax(const const_view& input, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API scalar min(const const_view& input, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API scalar max(const const_view& input, const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API std::pair<scalar, scalar> minmax(const const_view& input, const reduce_options& options = {},
+                                              const executor& on = default_executor());
+TILEWAVE_API scalar min(const const_view& input, const reduce_options& options = {},
+                        const executor& on = default_executor());
+TILEWAVE_API scalar max(const const_view& input, const reduce_options& options = {},
+                        const executor& on = default_executor());
 
 /// The lowest flat index of the extreme, or of a NaN that is not skipped. Having no values is an error.
-TILEWAVE_API std::int64_t argmin(const const_view& input, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API std::int64_t argmax(const const_view& input, const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API std::int64_t argmin(const const_view& input, const reduce_options& options = {},
+                                 const executor& on = default_executor());
+TILEWAVE_API std::int64_t argmax(const const_view& input, const reduce_options& options = {},
+                                 const executor& on = default_executor());
 
 template <element_range Range>
-sum_type<element_of<Range>> sum(const Range& input, const reduce_options& options = {}, const executor& on = default_executor()) {
+sum_type<element_of<Range>> sum(const Range& input, const reduce_options& options = {},
+                                const executor& on = default_executor()) {
   return sum(const_view(input), options, on).template as<sum_type<element_of<Range>>>();
 }
 
 template <element_range Range>
-std::pair<element_of<Range>, element_of<Range>> minmax(const Range& input, const reduce_options& options = {}, const executor& on = default_executor()) {
+std::pair<element_of<Range>, element_of<Range>> minmax(const Range& input, const reduce_options& options = {},
+                                                       const executor& on = default_executor()) {
   const auto [low, high] = minmax(const_view(input), options, on);
   return {low.template as<element_of<Range>>(), high.template as<element_of<Range>>()};
 }
@@ -72,24 +83,40 @@ element_of<Range> max(const Range& input, const reduce_options& options = {}, co
 
 // Along an axis. Sums are u64, i64 or f64; means and deviations f64; indices i64.
 
-TILEWAVE_API array sum(const const_view& input, axis along, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API array mean(const const_view& input, axis along, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API array stddev(const const_view& input, axis along, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API array min(const const_view& input, axis along, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API array max(const const_view& input, axis along, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API array argmin(const const_view& input, axis along, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API array argmax(const const_view& input, axis along, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API std::pair<array, array> minmax(const const_view& input, axis along, const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API array sum(const const_view& input, axis along, const reduce_options& options = {},
+                       const executor& on = default_executor());
+TILEWAVE_API array mean(const const_view& input, axis along, const reduce_options& options = {},
+                        const executor& on = default_executor());
+TILEWAVE_API array stddev(const const_view& input, axis along, const reduce_options& options = {},
+                          const executor& on = default_executor());
+TILEWAVE_API array min(const const_view& input, axis along, const reduce_options& options = {},
+                       const executor& on = default_executor());
+TILEWAVE_API array max(const const_view& input, axis along, const reduce_options& options = {},
+                       const executor& on = default_executor());
+TILEWAVE_API array argmin(const const_view& input, axis along, const reduce_options& options = {},
+                          const executor& on = default_executor());
+TILEWAVE_API array argmax(const const_view& input, axis along, const reduce_options& options = {},
+                          const executor& on = default_executor());
+TILEWAVE_API std::pair<array, array> minmax(const const_view& input, axis along, const reduce_options& options = {},
+                                            const executor& on = default_executor());
 
 // Into the caller's array, which only enqueues on the caller's stream. With no axis, the output has one element.
 
-TILEWAVE_API void sum(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API void mean(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API void stddev(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API void min(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API void max(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API void argmin(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API void argmax(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API void minmax(const const_view& input, std::optional<axis> along, const view& minima, const view& maxima, const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API void sum(const const_view& input, std::optional<axis> along, const view& output,
+                      const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API void mean(const const_view& input, std::optional<axis> along, const view& output,
+                       const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API void stddev(const const_view& input, std::optional<axis> along, const view& output,
+                         const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API void min(const const_view& input, std::optional<axis> along, const view& output,
+                      const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API void max(const const_view& input, std::optional<axis> along, const view& output,
+                      const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API void argmin(const const_view& input, std::optional<axis> along, const view& output,
+                         const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API void argmax(const const_view& input, std::optional<axis> along, const view& output,
+                         const reduce_options& options = {}, const executor& on = default_executor());
+TILEWAVE_API void minmax(const const_view& input, std::optional<axis> along, const view& minima, const view& maxima,
+                         const reduce_options& options = {}, const executor& on = default_executor());
 
 }  // namespace tilewave

@@ -45,7 +45,8 @@ platform* substitute_platform(platform* other) { return substitute.exchange(othe
 gpu& require_gpu(int number) {
   platform& machine = current_platform();
   const int count = machine.gpu_count();
-  if (count == 0) fail<device_error>("there is no GPU to run on: {}. Use the device cpu or auto.", machine.why_no_gpu());
+  if (count == 0)
+    fail<device_error>("there is no GPU to run on: {}. Use the device cpu or auto.", machine.why_no_gpu());
   if (number < 0 || number >= count) {
     fail<device_error>("there is no gpu:{}. This machine has {}, numbered from 0.", number, count);
   }

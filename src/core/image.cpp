@@ -64,10 +64,10 @@ image_info overridden(image_info info, const image_options& options) {
 image_view::image_view(const const_view& samples, const image_options& options)
     : samples_(samples), info_(detail::overridden(detail::bare_image(samples.type(), samples.shape()), options)) {}
 
-image_view::image_view(const const_view& samples, image_info info) : samples_(samples), info_(std::move(info)) {
-  if (info_.type != samples.type() || info_.shape != samples.shape()) {
+void image_view::check() const {
+  if (info_.type != samples_.type() || info_.shape != samples_.shape()) {
     detail::fail("an image described as {} {} has samples of {} {}.", to_string(info_.shape), to_string(info_.type),
-                 to_string(samples.shape()), to_string(samples.type()));
+                 to_string(samples_.shape()), to_string(samples_.type()));
   }
   detail::check_meaning(info_);
 }

@@ -76,7 +76,8 @@ void copy(const copy_kernel& kernel) {
   if (const auto matrix = transposition::of(kernel); matrix && matrix->cell <= 64) return transpose(*matrix);
   if (kernel.swap_bytes) {
     if (kernel.width == 2) return copy_cells<2, true>(with_long_lines(kernel));
-    return kernel.width == 4 ? copy_cells<4, true>(with_long_lines(kernel)) : copy_cells<8, true>(with_long_lines(kernel));
+    return kernel.width == 4 ? copy_cells<4, true>(with_long_lines(kernel))
+                             : copy_cells<8, true>(with_long_lines(kernel));
   }
   copy_kernel cells = kernel;
   const i64 cell = cells.drop_cell();

@@ -68,15 +68,14 @@ void bin_histogram_kernel::on_cpu() const {
   with_type(type, [kernel = *this]<class T>(T) {
     const auto* const values = reinterpret_cast<const T*>(kernel.input);
     for (i64 i = 0; i < kernel.count; ++i) {
-      if (const i64 bin = kernel.bins.bin_of(values[i]); bin >= 0 && kernel.filter.keeps(values[i])) ++kernel.counts[bin];
+      if (const i64 bin = kernel.bins.bin_of(values[i]); bin >= 0 && kernel.filter.keeps(values[i]))
+        ++kernel.counts[bin];
     }
   });
 }
 
 void rebin_kernel::on_cpu() const {
-  with_type(type, [&]<class T>(T) {
-    for (i64 key = 0; key < keys(); ++key) run<T>(key);
-  });
+  for (i64 key = 0; key < keys(); ++key) run(key);
 }
 
 }  // namespace tilewave::detail

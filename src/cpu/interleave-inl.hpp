@@ -44,7 +44,8 @@ HWY_NOINLINE void interleave(const T* planes, i64 step, int channels, i64 pixels
     if (channels == 2) hn::StoreInterleaved2(a, b, d, packed + 2 * i);
     if (channels == 3) hn::StoreInterleaved3(a, b, hn::LoadU(d, planes + 2 * step + i), d, packed + 3 * i);
     if (channels == 4) {
-      hn::StoreInterleaved4(a, b, hn::LoadU(d, planes + 2 * step + i), hn::LoadU(d, planes + 3 * step + i), d, packed + 4 * i);
+      hn::StoreInterleaved4(a, b, hn::LoadU(d, planes + 2 * step + i), hn::LoadU(d, planes + 3 * step + i), d,
+                            packed + 4 * i);
     }
   }
   for (; i < pixels; ++i) {

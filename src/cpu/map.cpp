@@ -108,7 +108,8 @@ class strip {
     } else {
       for (int i = 0; i < count_; ++i) columns[i] = column_of(offset_ + i);
     }
-    for (int first = 0; first < count_; first += group) gains_at(columns + first, std::min(group, count_ - first), into + first);
+    for (int first = 0; first < count_; first += group)
+      gains_at(columns + first, std::min(group, count_ - first), into + first);
   }
 
   alignas(64) V values[most_channels][capacity];
@@ -158,7 +159,8 @@ class strip {
       } else {
         TW_VECTOR_LOOP
         for (int i = 0; i < pixels; ++i) {
-          part[i] = multiply_add(spot.brightness, spot.coverage(spot.squared_distance(spot.across(columns[i]), down)), part[i]);
+          part[i] = multiply_add(spot.brightness, spot.coverage(spot.squared_distance(spot.across(columns[i]), down)),
+                                 part[i]);
         }
       }
     }
@@ -173,7 +175,8 @@ class strip {
     prefetch_ahead(first, count_ * pixel);
     if (kernel_.channels == 1) return first;
     with_width(size_of(source.type), [&]<class T>(T) {
-      deinterleave(reinterpret_cast<const T*>(first), kernel_.channels, count_, reinterpret_cast<T*>(planar_), capacity);
+      deinterleave(reinterpret_cast<const T*>(first), kernel_.channels, count_, reinterpret_cast<T*>(planar_),
+                   capacity);
     });
     return planar_;
   }
@@ -192,7 +195,8 @@ class strip {
     std::byte* const target = job.output + start_ * channels * width;
     std::byte* const packed = job.bypass_cache ? packed_ : target;
     for (int k = 0; k < channels; ++k) {
-      with_type(job.output_type, from_held_values<V>{values[k], channels == 1 ? packed : planar_ + k * capacity * width, count_});
+      with_type(job.output_type,
+                from_held_values<V>{values[k], channels == 1 ? packed : planar_ + k * capacity * width, count_});
     }
     if (channels > 1) {
       with_width(width, [&]<class T>(T) {
@@ -225,7 +229,12 @@ namespace tilewave::detail {
 
 template <class V>
 void map_kernel<V>::on_cpu() const {
-  TW_DISPATCH(map<V>)(*this);
+  // No vector unit has 128-bit integers.
+  if constexpr (std::is_same_v<V, i128>) {
+    HWY_STATIC_DISPATCH(map<V>)(*this);
+  } else {
+    TW_DISPATCH(map<V>)(*this);
+  }
 }
 
 template void map_kernel<float>::on_cpu() const;

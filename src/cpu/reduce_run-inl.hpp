@@ -19,6 +19,7 @@ i64 add_run(Accumulator&, const T*, i64, const value_filter&, const place&) {
   return 0;
 }
 
+#if HWY_TARGET != HWY_SCALAR
 /// Adds keys, which are unsigned, as the halves of wider lanes, and takes the keys' bias off at the end.
 template <bool Filtered, class T>
   requires(!Filtered)
@@ -26,7 +27,6 @@ i64 add_run(integer_accumulator<T, false>& total, const T* values, i64 count, co
   using word = std::conditional_t<sizeof(T) == 2, u32, u64>;
   constexpr int half_bits = 4 * sizeof(word);
   constexpr i64 vectors_before_overflow = 1 << 14;
-  if constexpr (HWY_TARGET == HWY_SCALAR) return 0;
   const hn::ScalableTag<word> d;
   const auto bias = hn::Set(d, std::is_signed_v<T> ? ~word{0} / bits_of<T>(-1) * sign_bit<T> : 0);
   const auto low_half = hn::Set(d, ~word{0} >> half_bits);
@@ -54,6 +54,7 @@ i64 add_run(integer_accumulator<T, false>& total, const T* values, i64 count, co
   total.sum += static_cast<decltype(total.sum)>(static_cast<i128>(sum) - total_bias);
   return i;
 }
+#endif
 
 template <bool Filtered, class T>
 i64 add_run(extremes_accumulator<T>& total, const T* values, i64 count, const value_filter& filter, const place&) {
@@ -132,7 +133,8 @@ HWY_INLINE bool are_close(const float* values, i64 count) {
 /// Tries a block at a time in two sets of lanes, and hands a block that does not fit them to the scalar formula.
 template <bool Filtered, class T>
   requires(std::is_floating_point_v<T>)
-i64 add_run(real_accumulator<T, false>& total, const T* values, i64 count, const value_filter& filter, const place& at) {
+i64 add_run(real_accumulator<T, false>& total, const T* values, i64 count, const value_filter& filter,
+            const place& at) {
   const lane_sums::tag d;
   const i64 lanes = lanes_of(d);
   const i64 block = HWY_TARGET == HWY_SCALAR ? 16 : 32 * lanes;

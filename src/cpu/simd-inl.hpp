@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>

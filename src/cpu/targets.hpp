@@ -1,8 +1,8 @@
 #pragma once
 
 // Include this before any Highway header. It picks the instruction sets that every kernel is compiled for: the
-// compiler's baseline and, on x86, AVX2 and AVX-512. More would multiply the build time and gain nothing at the speed of
-// memory, and Highway 1.0 lets the compiler use AVX-VNNI in its later AVX-512 target, which Ice Lake and Zen 4 lack.
+// compiler's baseline and, on x86, AVX2 and AVX-512. More would multiply the build time and gain nothing at the speed
+// of memory, and Highway 1.0 lets the compiler use AVX-VNNI in its later AVX-512 target, which Ice Lake and Zen 4 lack.
 
 #include "kernels/target.hpp"
 
@@ -17,7 +17,8 @@ namespace tilewave::detail {
 
 /// The best of a function's versions that this processor can run. Those that were not compiled are null.
 template <class Function>
-Function* choose_target(Function* baseline, std::type_identity_t<Function>* avx2, std::type_identity_t<Function>* avx512) {
+Function* choose_target(Function* baseline, std::type_identity_t<Function>* avx2,
+                        std::type_identity_t<Function>* avx512) {
   const simd_target target = current_simd_target();
   if (target == simd_target::avx512 && avx512 != nullptr) return avx512;
   return target != simd_target::baseline && avx2 != nullptr ? avx2 : baseline;

@@ -14,13 +14,14 @@ namespace tilewave::detail::HWY_NAMESPACE {
 
 /// The side of the squares that are turned in registers.
 template <i64 Cell>
-inline constexpr i64 square_side = HWY_TARGET != HWY_SCALAR && Cell != 0 && Cell <= 8 && 16 % std::max<i64>(Cell, 1) == 0
-                                       ? 16 / std::max<i64>(Cell, 1)
-                                       : 1;
+inline constexpr i64 square_side =
+    HWY_TARGET != HWY_SCALAR && Cell != 0 && Cell <= 8 && 16 % std::max<i64>(Cell, 1) == 0 ? 16 / std::max<i64>(Cell, 1)
+                                                                                           : 1;
 
 /// A `Cell` of 0 stands for any other size.
 template <i64 Cell>
-HWY_INLINE void turn_square(const std::byte* from, i64 from_pitch, std::byte* to, i64 to_pitch, i64 cell) {
+HWY_INLINE void turn_square(const std::byte* from, [[maybe_unused]] i64 from_pitch, std::byte* to,
+                            [[maybe_unused]] i64 to_pitch, i64 cell) {
   constexpr i64 side = square_side<Cell>;
   if constexpr (side == 1) {
     std::memcpy(to, from, static_cast<std::size_t>(Cell != 0 ? Cell : cell));
@@ -31,7 +32,8 @@ HWY_INLINE void turn_square(const std::byte* from, i64 from_pitch, std::byte* to
     const hn::Full128<bits_of_size<Cell>> d;
     hn::Vec<decltype(d)> rows[side];
 #pragma GCC unroll 16
-    for (i64 i = 0; i < side; ++i) rows[i] = hn::BitCast(d, hn::LoadU(bytes, reinterpret_cast<const u8*>(from + i * from_pitch)));
+    for (i64 i = 0; i < side; ++i)
+      rows[i] = hn::BitCast(d, hn::LoadU(bytes, reinterpret_cast<const u8*>(from + i * from_pitch)));
 #pragma GCC unroll 4
     for (i64 round = 1; round < side; round *= 2) {
       hn::Vec<decltype(d)> riffled[side];
@@ -44,7 +46,8 @@ HWY_INLINE void turn_square(const std::byte* from, i64 from_pitch, std::byte* to
       for (i64 i = 0; i < side; ++i) rows[i] = riffled[i];
     }
 #pragma GCC unroll 16
-    for (i64 i = 0; i < side; ++i) hn::StoreU(hn::BitCast(bytes, rows[i]), bytes, reinterpret_cast<u8*>(to + i * to_pitch));
+    for (i64 i = 0; i < side; ++i)
+      hn::StoreU(hn::BitCast(bytes, rows[i]), bytes, reinterpret_cast<u8*>(to + i * to_pitch));
 #endif
   }
 }
@@ -79,12 +82,14 @@ HWY_NOINLINE void transpose_matrix(const transposition& matrix, const std::byte*
       const i64 whole_columns = columns / side * side;
       for (i64 j = 0; j < whole_columns; j += side) {
         for (i64 i = 0; i < whole_rows; i += side) {
-          turn_square<Cell>(band + i * pitch + j * cell, pitch, corner + j * matrix.to_pitch + i * cell, matrix.to_pitch, cell);
+          turn_square<Cell>(band + i * pitch + j * cell, pitch, corner + j * matrix.to_pitch + i * cell,
+                            matrix.to_pitch, cell);
         }
       }
       for (i64 j = whole_rows == rows ? whole_columns : 0; j < columns; ++j) {
         for (i64 i = j < whole_columns ? whole_rows : 0; i < rows; ++i) {
-          std::memcpy(corner + j * matrix.to_pitch + i * cell, band + i * pitch + j * cell, static_cast<std::size_t>(Cell != 0 ? Cell : cell));
+          std::memcpy(corner + j * matrix.to_pitch + i * cell, band + i * pitch + j * cell,
+                      static_cast<std::size_t>(Cell != 0 ? Cell : cell));
         }
       }
     }
@@ -95,7 +100,8 @@ HWY_NOINLINE void transpose_matrix(const transposition& matrix, const std::byte*
 template <class T>
 bool try_interleaving(const transposition& matrix, const std::byte* from, std::byte* to) {
   constexpr i64 cell = sizeof(T);
-  const auto addresses = static_cast<i64>(reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to));
+  const auto addresses =
+      static_cast<i64>(reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to));
   if ((addresses | matrix.from_pitch | matrix.to_pitch) % cell != 0) return false;
   const auto* const source = reinterpret_cast<const T*>(from);
   auto* const target = reinterpret_cast<T*>(to);

@@ -69,18 +69,15 @@ __device__ __forceinline__ T shuffle_from(const T& value, int lane) {
 __device__ __forceinline__ i64 grid_thread() { return i64{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ __forceinline__ i64 grid_threads() { return i64{gridDim.x} * blockDim.x; }
 
-template <class Kernel, class T>
+template <class Kernel>
 __global__ void for_each_index(const Kernel kernel, i64 count) {
-  for (i64 i = grid_thread(); i < count; i += grid_threads()) kernel.template run<T>(i);
+  for (i64 i = grid_thread(); i < count; i += grid_threads()) kernel.run(i);
 }
 
-/// Enqueues `kernel.run<T>(i)` for every index, with `T` the C++ type of `type`. For work too small to tune.
+/// Enqueues `kernel.run(i)` for every index. For work too small to tune.
 template <class Kernel>
-void launch_each(cuda_launch& on, const Kernel& kernel, dtype type, i64 count) {
-  if (count == 0) return;
-  with_type(type, [&]<class T>(T) {
-    on.run(for_each_index<Kernel, T>, std::min<i64>(divide_up(count, 128), 1 << 20), 128, 0, kernel, count);
-  });
+void launch_each(cuda_launch& on, const Kernel& kernel, i64 count) {
+  if (count > 0) on.run(for_each_index<Kernel>, std::min<i64>(divide_up(count, 128), 1 << 20), 128, 0, kernel, count);
 }
 
 }  // namespace tilewave::detail

@@ -22,8 +22,10 @@ __global__ void __launch_bounds__(threads) copy_rows(const __grid_constant__ cop
   const int lane = threadIdx.x % warp_threads;
   if (count == piece_bytes && is_aligned(to, 16) && is_aligned(from, 16)) {
     uint4 loaded[piece_bytes / 16 / warp_threads];
-    for (int k = 0; uint4 & vector : loaded) vector = __ldg(reinterpret_cast<const uint4*>(from + offset) + lane + warp_threads * k++);
-    for (int k = 0; const uint4& vector : loaded) reinterpret_cast<uint4*>(to + offset)[lane + warp_threads * k++] = vector;
+    for (int k = 0; uint4& vector : loaded)
+      vector = __ldg(reinterpret_cast<const uint4*>(from + offset) + lane + warp_threads * k++);
+    for (int k = 0; const uint4& vector : loaded)
+      reinterpret_cast<uint4*>(to + offset)[lane + warp_threads * k++] = vector;
   } else {
     store_tile(to + offset, from + offset, count, lane, warp_threads);
   }
@@ -47,7 +49,8 @@ constexpr int runs_per_thread = 4;
 /// Copies any layout a unit at a time, and joins narrow units into words where the result allows. The sheets take turns
 /// block by block, so that those which share cache lines, as a pixel's channels do, read them at about the same time.
 template <class T>
-__global__ void __launch_bounds__(threads) copy_units(const __grid_constant__ copy_kernel stack, const sheet part, u32 sheets) {
+__global__ void __launch_bounds__(threads)
+    copy_units(const __grid_constant__ copy_kernel stack, const sheet part, u32 sheets) {
   constexpr int run = run_length<T>;
   std::byte* to = nullptr;
   const std::byte* from = nullptr;
@@ -57,7 +60,8 @@ __global__ void __launch_bounds__(threads) copy_units(const __grid_constant__ co
   const i64 first_column = start - first_row * part.columns;
   const auto position_of = [&](u32 offset, i64& row, i64& column) {
     column = first_column + offset;
-    const u32 wraps = part.columns > 1 << 16 ? column >= part.columns : static_cast<u32>(column) / static_cast<u32>(part.columns);
+    const u32 wraps =
+        part.columns > 1 << 16 ? column >= part.columns : static_cast<u32>(column) / static_cast<u32>(part.columns);
     row = first_row + wraps;
     column -= wraps * part.columns;
   };
@@ -129,9 +133,11 @@ void copy_kernel::on_cuda(cuda_launch& on) const {
   const i64 cell = cells.drop_cell();
   if (cell >= 256) {
     const i64 pieces = divide_up(cell, piece_bytes);
-    return on.run(copy_rows, divide_up(cells.positions() * pieces, threads / warp_threads), threads, 0, cells, cell, pieces);
+    return on.run(copy_rows, divide_up(cells.positions() * pieces, threads / warp_threads), threads, 0, cells, cell,
+                  pieces);
   }
-  auto misalignment = static_cast<i64>(reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) | cell | 8;
+  auto misalignment =
+      static_cast<i64>(reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) | cell | 8;
   for (int axis = 0; axis < cells.rank; ++axis) misalignment |= cells.to_stride[axis] | cells.from_stride[axis];
   const i64 unit = misalignment & -misalignment;
   with_width(unit, [&]<class T>(T) { launch_units<T>(on, cells, cell, swap_bytes && unit < cell); });

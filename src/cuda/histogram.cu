@@ -9,7 +9,8 @@ namespace {
 
 /// Calls `take(pack)` for this thread's share of the whole 16-byte vectors, and `take_one(value)` for that of the rest.
 template <class T, class Take, class TakeOne>
-__device__ __forceinline__ void for_each_value(const std::byte* input, i64 count, i64 member, i64 members, Take take, TakeOne take_one) {
+__device__ __forceinline__ void for_each_value(const std::byte* input, i64 count, i64 member, i64 members, Take take,
+                                               TakeOne take_one) {
   constexpr int width = per_vector<T>;
   constexpr int in_flight = 4;
   const auto* const values = reinterpret_cast<const T*>(input);
@@ -31,7 +32,8 @@ __device__ __forceinline__ void for_each_value(const std::byte* input, i64 count
 }
 
 template <class T, class TakeOne>
-__device__ __forceinline__ void for_each_value(const std::byte* input, i64 count, i64 member, i64 members, TakeOne take_one) {
+__device__ __forceinline__ void for_each_value(const std::byte* input, i64 count, i64 member, i64 members,
+                                               TakeOne take_one) {
   const auto take = [&](uint4 bits) {
     for (const T value : cast_bits<pack<T, per_vector<T>>>(bits).values) take_one(value);
   };
@@ -57,7 +59,8 @@ __global__ void __launch_bounds__(byte_threads) count_bytes(const __grid_constan
   __syncthreads();
   if (threadIdx.x >= 256) return;
   u64 total = 0;
-  for (int k = 0; k < warp_threads; ++k) total += counters[threadIdx.x * warp_threads + (threadIdx.x + k) % warp_threads];
+  for (int k = 0; k < warp_threads; ++k)
+    total += counters[threadIdx.x * warp_threads + (threadIdx.x + k) % warp_threads];
   int bin = threadIdx.x;
   if constexpr (sizeof(T) == 1) bin = kernel.bin_of(static_cast<T>(threadIdx.x));
   if (bin >= 0 && total != 0) shared_add(kernel.counts[bin], total);
@@ -70,7 +73,8 @@ constexpr int word_threads = 1024;
 /// A counter simply wraps. The one thread that sees it happen settles the difference in the global counts, and also
 /// for the carry that a lower half has pushed into the upper.
 template <class T, bool IsPlain>
-__global__ void __launch_bounds__(word_threads) count_words(const __grid_constant__ digit_histogram_kernel kernel, u32 slices) {
+__global__ void __launch_bounds__(word_threads)
+    count_words(const __grid_constant__ digit_histogram_kernel kernel, u32 slices) {
   extern __shared__ u32 pairs[];
   const u32 bins = IsPlain ? 65536 : 65536 / slices;
   const u32 first_bin = IsPlain ? 0 : blockIdx.x % slices * bins;
@@ -119,7 +123,8 @@ constexpr int bin_counters = 8192;
 
 /// Keeps as many copies of the counters as fit, for neighbouring lanes. Too many bins are counted in global memory.
 template <class T>
-__global__ void __launch_bounds__(bin_threads) count_bins(const __grid_constant__ bin_histogram_kernel kernel, int copies) {
+__global__ void __launch_bounds__(bin_threads)
+    count_bins(const __grid_constant__ bin_histogram_kernel kernel, int copies) {
   __shared__ u32 counters[bin_counters];
   for (int i = threadIdx.x; i < bin_counters; i += bin_threads) counters[i] = 0;
   __syncthreads();
@@ -146,7 +151,8 @@ i64 blocks_for(i64 count, i64 resident, int threads) {
 void digit_histogram_kernel::on_cuda(cuda_launch& on) const {
   with_type(type, [&]<class T>(T) {
     if (digit_bits == 8) {
-      return on.run(count_bytes<T>, blocks_for(count, on.resident_blocks(count_bytes<T>, byte_threads), byte_threads), byte_threads, 0, *this);
+      return on.run(count_bytes<T>, blocks_for(count, on.resident_blocks(count_bytes<T>, byte_threads), byte_threads),
+                    byte_threads, 0, *this);
     }
     if constexpr (sizeof(T) > 1) {
       int slices = 1;
@@ -163,10 +169,11 @@ void bin_histogram_kernel::on_cuda(cuda_launch& on) const {
   int copies = warp_threads;
   while (copies * (bins.last_bin + 1) > bin_counters) copies /= 2;
   with_type(type, [&]<class T>(T) {
-    on.run(count_bins<T>, blocks_for(count, on.resident_blocks(count_bins<T>, bin_threads), bin_threads), bin_threads, 0, *this, copies);
+    on.run(count_bins<T>, blocks_for(count, on.resident_blocks(count_bins<T>, bin_threads), bin_threads), bin_threads,
+           0, *this, copies);
   });
 }
 
-void rebin_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this, type, keys()); }
+void rebin_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this, keys()); }
 
 }  // namespace tilewave::detail

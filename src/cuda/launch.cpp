@@ -6,7 +6,8 @@ namespace tilewave::detail {
 
 cuda_limits::cuda_limits(int number) {
   check_cuda(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, number), "reading its limits");
-  check_cuda(cudaDeviceGetAttribute(&shared_memory, cudaDevAttrMaxSharedMemoryPerBlockOptin, number), "reading its limits");
+  check_cuda(cudaDeviceGetAttribute(&shared_memory, cudaDevAttrMaxSharedMemoryPerBlockOptin, number),
+             "reading its limits");
 }
 
 int cuda_limits::resident_blocks(const void* kernel, int threads, int shared_bytes) {
@@ -21,9 +22,11 @@ int cuda_limits::resident_blocks(const void* kernel, int threads, int shared_byt
                "giving a kernel shared memory");
   }
   int each = 0;
-  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, static_cast<std::size_t>(shared_bytes)),
-             "sizing a launch");
-  if (each == 0) fail<device_error>("a kernel of {} threads and {} shared bytes does not fit this GPU.", threads, shared_bytes);
+  check_cuda(
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, static_cast<std::size_t>(shared_bytes)),
+      "sizing a launch");
+  if (each == 0)
+    fail<device_error>("a kernel of {} threads and {} shared bytes does not fit this GPU.", threads, shared_bytes);
   blocks = each * multiprocessors;
   return blocks;
 }

@@ -30,7 +30,8 @@ class cuda_limits {
 /// What a kernel's `on_cuda` gets: a stream on the current GPU, its limits, and scratch memory.
 class cuda_launch {
  public:
-  cuda_launch(queue& owner, cudaStream_t stream, cuda_limits& limits) : owner_(owner), stream_(stream), limits_(limits) {}
+  cuda_launch(queue& owner, cudaStream_t stream, cuda_limits& limits)
+      : owner_(owner), stream_(stream), limits_(limits) {}
 
   [[nodiscard]] const cuda_limits& limits() const { return limits_; }
 

@@ -17,13 +17,15 @@ struct tile_spots {
 
   /// All threads of the block call this. Where too many spots are near, it returns them unculled.
   template <class V>
-  __device__ typename light_field<V>::candidates cull(const light_field<V>& field, i64 x, i64 y, int width, int height) {
+  __device__ typename light_field<V>::candidates cull(const light_field<V>& field, i64 x, i64 y, int width,
+                                                      int height) {
     const auto near = field.near(x, y);
     if (near.count <= warp_threads || near.count > most_candidates) return near;
     const u32 words = (near.count + warp_threads - 1) / warp_threads;
     for (u32 i = threadIdx.x; i < words * warp_threads; i += blockDim.x) {
-      const bool touches = i < near.count && field.spots[near[i]].touches(static_cast<V>(x), static_cast<V>(x + width - 1),
-                                                                        static_cast<V>(y), static_cast<V>(y + height - 1));
+      const bool touches =
+          i < near.count && field.spots[near[i]].touches(static_cast<V>(x), static_cast<V>(x + width - 1),
+                                                         static_cast<V>(y), static_cast<V>(y + height - 1));
       const u32 mask = __ballot_sync(whole_warp, touches);
       if (i % warp_threads == 0) masks[i / warp_threads] = mask;
     }
@@ -38,7 +40,8 @@ struct tile_spots {
         const u32 before = __shfl_up_sync(whole_warp, end, distance);
         if (lane >= distance) end += before;
       }
-      for (u32 at = total + end - __popc(mask); threadIdx.x < warp_threads && mask != 0 && at < most_kept; mask &= mask - 1) {
+      for (u32 at = total + end - __popc(mask); threadIdx.x < warp_threads && mask != 0 && at < most_kept;
+           mask &= mask - 1) {
         kept[at++] = near[(first + lane) * warp_threads + __ffs(mask) - 1];
       }
       total += __shfl_sync(whole_warp, end, warp_threads - 1);
@@ -82,7 +85,8 @@ __device__ __forceinline__ pack<V, 4> gains_at(const light_field<V>& field, type
       } else {
         const V down = shuffle_from(tested_down, owner);
         for (int k = 0; k < 4; ++k) {
-          part[k] = multiply_add(spot.brightness, spot.coverage(spot.squared_distance(spot.across(columns[k]), down)), part[k]);
+          part[k] = multiply_add(spot.brightness, spot.coverage(spot.squared_distance(spot.across(columns[k]), down)),
+                                 part[k]);
         }
       }
     }

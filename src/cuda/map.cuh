@@ -19,7 +19,9 @@ inline constexpr int group_pixels = 4 * warp_threads;
 enum class map_version : u8 { plain, plain_with_light, general };
 
 template <int Channels, map_version Version>
-inline constexpr int groups_in_a_batch = Version == map_version::general ? 1 : Channels == 1 ? 4 : 2;
+inline constexpr int groups_in_a_batch = Version == map_version::general ? 1
+                                         : Channels == 1                 ? 4
+                                                                         : 2;
 
 /// How the pixels are shared out. Offsets are into a warp's shared memory.
 struct map_layout {
@@ -98,7 +100,8 @@ struct register_batch {
         for (int group = 0; group < groups; ++group) {
           T samples[4 * Channels];
           load_group<T, Channels>(shared, group, samples);
-          for (int k = 0; k < 4 * Channels; ++k) values[k % Channels][4 * group + k / Channels] = to_held<V>(samples[k]);
+          for (int k = 0; k < 4 * Channels; ++k)
+            values[k % Channels][4 * group + k / Channels] = to_held<V>(samples[k]);
         }
       }
     });
@@ -114,7 +117,8 @@ struct register_batch {
           for (int k = 0; k < 4; ++k) into[4 * group + k] = to_held<V>(samples[k]);
         }
       } else if constexpr (takes<T> && can_read<V, T>) {
-        for (int i = 0; i < capacity; ++i) into[i] = to_held<V>(reinterpret_cast<const T*>(from)[pixel_of(i) * Channels + channel]);
+        for (int i = 0; i < capacity; ++i)
+          into[i] = to_held<V>(reinterpret_cast<const T*>(from)[pixel_of(i) * Channels + channel]);
       }
     });
   }
@@ -128,7 +132,8 @@ struct register_batch {
           T* const to = reinterpret_cast<T*>(shared + layout.output_offset) + pixel_of(4 * group) * Count;
           for (int k = 0; k < 4 * Count; k += step) {
             pack<T, step> packed;
-            for (int j = 0; j < step; ++j) packed.values[j] = from_held<T>(values[(k + j) % Count][4 * group + (k + j) / Count]);
+            for (int j = 0; j < step; ++j)
+              packed.values[j] = from_held<T>(values[(k + j) % Count][4 * group + (k + j) / Count]);
             store_pack(to + k, packed);
           }
         }
@@ -139,7 +144,8 @@ struct register_batch {
   __device__ __forceinline__ void load_gains(V (&into)[capacity]) const {
     const auto left = static_cast<u32>(kernel.first_x + (bands() > 1 ? piece_start / bands() : piece_start));
     const auto column_of = [&](int pixel) {
-      return static_cast<V>(left + (bands() > 1 ? static_cast<u32>(first_band + pixel) / static_cast<u32>(bands()) : pixel));
+      return static_cast<V>(left +
+                            (bands() > 1 ? static_cast<u32>(first_band + pixel) / static_cast<u32>(bands()) : pixel));
     };
 #pragma unroll 1
     for (int group = 0; group < groups; ++group) {
@@ -155,7 +161,9 @@ struct register_batch {
 };
 
 template <class V, int Channels, map_version Version>
-__global__ void __launch_bounds__(map_warps* warp_threads, Channels == 1 && Version == map_version::plain ? 4 : sizeof(V) == 4 || Channels == 1 ? 3 : 2)
+__global__ void __launch_bounds__(map_warps* warp_threads, Channels == 1 && Version == map_version::plain ? 4
+                                                           : sizeof(V) == 4 || Channels == 1              ? 3
+                                                                                                          : 2)
     map_pixels(const __grid_constant__ map_kernel<V> kernel, const __grid_constant__ map_layout layout) {
   extern __shared__ uint4 map_memory[];
   using batch_type = register_batch<V, Channels, Version>;
@@ -199,8 +207,10 @@ __global__ void __launch_bounds__(map_warps* warp_threads, Channels == 1 && Vers
                    kernel.first_y + top + warp};
   if constexpr (batch_type::has_light) {
     __shared__ tile_spots spots;
-    if (has_light) batch.near = spots.cull(kernel.lights, kernel.first_x + (kernel.bands > 1 ? piece_start / kernel.bands : piece_start),
-                            kernel.first_y + top, kernel.bands > 1 ? width / kernel.bands + 2 : width, map_warps);
+    if (has_light)
+      batch.near =
+          spots.cull(kernel.lights, kernel.first_x + (kernel.bands > 1 ? piece_start / kernel.bands : piece_start),
+                     kernel.first_y + top, kernel.bands > 1 ? width / kernel.bands + 2 : width, map_warps);
   }
   wait_for_copies();
   __syncwarp();
@@ -220,8 +230,8 @@ __global__ void __launch_bounds__(map_warps* warp_threads, Channels == 1 && Vers
     }
   }
   __syncwarp();
-  store_tile(kernel.output + start * layout.output_pixel, shared + layout.output_offset, pixels * layout.output_pixel, lane,
-             warp_threads);
+  store_tile(kernel.output + start * layout.output_pixel, shared + layout.output_offset, pixels * layout.output_pixel,
+             lane, warp_threads);
 }
 
 template <class V, int Channels, map_version Version>
@@ -251,9 +261,11 @@ void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
   }
   layout.output_offset = in_place ? 0 : offset;
   layout.warp_bytes = layout.piece * pixel_bytes;
-  const i64 blocks = kernel.has_light ? kernel.runs / kernel.runs_in_a_plane * layout.bands_in_a_plane * layout.pieces_in_a_run
-                              : divide_up(kernel.runs * layout.pieces_in_a_run, map_warps);
-  on.run(map_pixels<V, Channels, Version>, blocks, map_warps * warp_threads, map_warps * layout.warp_bytes, kernel, layout);
+  const i64 blocks = kernel.has_light
+                         ? kernel.runs / kernel.runs_in_a_plane * layout.bands_in_a_plane * layout.pieces_in_a_run
+                         : divide_up(kernel.runs * layout.pieces_in_a_run, map_warps);
+  on.run(map_pixels<V, Channels, Version>, blocks, map_warps * warp_threads, map_warps * layout.warp_bytes, kernel,
+         layout);
 }
 
 template <class V, map_version Version>

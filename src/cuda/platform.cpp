@@ -138,9 +138,10 @@ class cuda_platform final : public platform {
       const cudaError_t status = cudaGetDeviceCount(&count);
       static_cast<void>(cudaGetLastError());
       if (status == cudaSuccess) gpus_.resize(static_cast<std::size_t>(count));
-      reason_ = status == cudaErrorInsufficientDriver ? fmt::format("the NVIDIA driver is missing or older than CUDA {}", CUDART_VERSION / 1000)
-                : status == cudaSuccess               ? "CUDA finds no device"
-                                                      : cudaGetErrorString(status);
+      reason_ = status == cudaErrorInsufficientDriver
+                    ? fmt::format("the NVIDIA driver is missing or older than CUDA {}", CUDART_VERSION / 1000)
+                : status == cudaSuccess ? "CUDA finds no device"
+                                        : cudaGetErrorString(status);
     });
     return static_cast<int>(gpus_.size());
   }

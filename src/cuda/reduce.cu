@@ -22,7 +22,8 @@ __global__ void __launch_bounds__(locate_threads) locate(const locate_kernel ker
     for (i64 first = task / in.inner % rows_at_once; first < in.length; first += in_flight * rows_at_once) {
       const u64 best = *static_cast<volatile u64*>(&kernel.found(slot));
       T values[in_flight];
-      for (int i = 0; i < in_flight; ++i) values[i] = line[min(first + i * rows_at_once, in.length - 1) * in.length_stride];
+      for (int i = 0; i < in_flight; ++i)
+        values[i] = line[min(first + i * rows_at_once, in.length - 1) * in.length_stride];
       int match = in_flight;
       for (int i = in_flight - 1; i >= 0; --i) {
         if (ranking_key(values[i], kernel.largest) == key && in.filter.keeps(values[i])) match = i;
@@ -55,7 +56,7 @@ void locate_kernel::on_cuda(cuda_launch& on) const {
   });
 }
 
-void merge_tallies_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this, type, count); }
-void finish_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this, type, count); }
+void merge_tallies_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this, count); }
+void finish_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this, count); }
 
 }  // namespace tilewave::detail

@@ -23,7 +23,8 @@ __device__ __forceinline__ void add_values(Accumulator& total, const typename Ac
 }
 
 template <class Accumulator>
-__device__ __forceinline__ void add_vector(Accumulator& total, uint4 bits, const value_filter& filter, const place& at) {
+__device__ __forceinline__ void add_vector(Accumulator& total, uint4 bits, const value_filter& filter,
+                                           const place& at) {
   using T = typename Accumulator::value_type;
   add_values(total, cast_bits<pack<T, per_vector<T>>>(bits).values, filter, at);
 }
@@ -101,8 +102,8 @@ __global__ void __launch_bounds__(reduce_threads, 4)
 
     Accumulator total = empty;
     if (has_line) {
-      add_line(total, reinterpret_cast<const T*>(in.data) + line * in.outer_stride, in.length, i64{share} * team + member,
-               i64{shares} * team, in.filter, at);
+      add_line(total, reinterpret_cast<const T*>(in.data) + line * in.outer_stride, in.length,
+               i64{share} * team + member, i64{shares} * team, in.filter, at);
     }
 
     // Only the threads whose totals still count may merge: a merge can spill, which is not undone.
@@ -115,7 +116,8 @@ __global__ void __launch_bounds__(reduce_threads, 4)
       if (member % warp_threads == 0) totals[member / warp_threads] = total;
       __syncthreads();
 #pragma unroll 1
-      for (int warp = 1; member == 0 && warp < reduce_threads / warp_threads; ++warp) total.merge(totals[warp], at.overflow);
+      for (int warp = 1; member == 0 && warp < reduce_threads / warp_threads; ++warp)
+        total.merge(totals[warp], at.overflow);
       __syncthreads();
     }
     if (member == 0 && has_line) kernel.deliver(total, line, 0);
@@ -160,7 +162,9 @@ __global__ void __launch_bounds__(reduce_threads)
     const i64 left = strip_start + threadIdx.x % layout.across * count;
     const int columns = level < down ? static_cast<int>(max(i64{0}, min(i64{count}, layout.width - left))) : 0;
     const T* const top = reinterpret_cast<const T*>(in.data) + outer * in.outer_stride + left;
-    const auto inner_of = [&](i64 column) { return layout.fold == 1 ? column : i64{static_cast<u32>(column) % static_cast<u32>(in.inner)}; };
+    const auto inner_of = [&](i64 column) {
+      return layout.fold == 1 ? column : i64{static_cast<u32>(column) % static_cast<u32>(in.inner)};
+    };
 
     Accumulator totals[count];
     place places[count];
@@ -169,7 +173,9 @@ __global__ void __launch_bounds__(reduce_threads)
       if (k < columns) places[k] = kernel.start_of(outer, inner_of(left + k));
       places[k].step = row_step * layout.fold;
     }
-    const auto index_of = [&](i64 row, int k) { return layout.fold == 1 ? row : row * layout.fold + (left + k) / in.inner; };
+    const auto index_of = [&](i64 row, int k) {
+      return layout.fold == 1 ? row : row * layout.fold + (left + k) / in.inner;
+    };
 
     i64 row = task / layout.strips % layout.shares * down + level;
     for (; columns == count && row + (in_flight - 1) * row_step < rows; row += in_flight * row_step) {
@@ -209,7 +215,8 @@ __global__ void __launch_bounds__(reduce_threads)
     }
 
     // Halve the list of totals until one is left for each result.
-    const int results = static_cast<int>(min(layout.fold == 1 ? i64{layout.across} * count : in.inner, layout.width - strip_start));
+    const int results =
+        static_cast<int>(min(layout.fold == 1 ? i64{layout.across} * count : in.inner, layout.width - strip_start));
     const int row_length = static_cast<int>(min(i64{layout.across} * count, layout.width - strip_start));
     for (int k = 0; k < count; ++k) {
       if (k < columns) shared_totals[level * row_length + (left - strip_start) + k] = totals[k];
@@ -222,7 +229,8 @@ __global__ void __launch_bounds__(reduce_threads)
       }
       __syncthreads();
     }
-    for (int i = threadIdx.x; i < results; i += reduce_threads) kernel.deliver(shared_totals[i], outer, strip_start + i);
+    for (int i = threadIdx.x; i < results; i += reduce_threads)
+      kernel.deliver(shared_totals[i], outer, strip_start + i);
     __syncthreads();
   }
 }
@@ -233,7 +241,8 @@ void launch_rows(cuda_launch& on, const reduce_kernel& kernel, const Accumulator
   const i64 resident = on.resident_blocks(reduce_rows<Accumulator>, reduce_threads);
   const i64 batches = divide_up(in.length * size_of(in.type), 64);  // of the four loads that a thread keeps in flight
   const bool needs_block = batches > 8 * reduce_threads || (batches >= reduce_threads && in.outer < 8 * resident);
-  const int team = needs_block ? reduce_threads : static_cast<int>(std::bit_floor(std::clamp<u64>(batches, 1, warp_threads)));
+  const int team =
+      needs_block ? reduce_threads : static_cast<int>(std::bit_floor(std::clamp<u64>(batches, 1, warp_threads)));
   const i64 groups = divide_up(in.outer, reduce_threads / team);
   const i64 most_shares = needs_block && kernel.tallies != nullptr ? divide_up(batches, reduce_threads) : 1;
   const i64 shares = std::clamp<i64>(resident / groups, 1, most_shares);

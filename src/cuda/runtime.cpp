@@ -45,9 +45,10 @@ const driver* loaded_driver() {
     searched_at = loaded;
     return nullptr;
   }
-  static const driver functions{reinterpret_cast<decltype(&cuPointerGetAttributes)>(dlsym(library, "cuPointerGetAttributes")),
-                                reinterpret_cast<decltype(&cuCtxGetCurrent)>(dlsym(library, "cuCtxGetCurrent")),
-                                reinterpret_cast<decltype(&cuCtxSetCurrent)>(dlsym(library, "cuCtxSetCurrent"))};
+  static const driver functions{
+      reinterpret_cast<decltype(&cuPointerGetAttributes)>(dlsym(library, "cuPointerGetAttributes")),
+      reinterpret_cast<decltype(&cuCtxGetCurrent)>(dlsym(library, "cuCtxGetCurrent")),
+      reinterpret_cast<decltype(&cuCtxSetCurrent)>(dlsym(library, "cuCtxSetCurrent"))};
   found.store(&functions, std::memory_order_release);
   return &functions;
 }
@@ -76,7 +77,8 @@ location locate_with_driver(const void* pointer) {
   int number = 0;
   std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
   std::array<void*, 2> values{&type, &number};
-  if (cuda->pointer_attributes(2, names.data(), values.data(), reinterpret_cast<CUdeviceptr>(pointer)) != CUDA_SUCCESS) {
+  if (cuda->pointer_attributes(2, names.data(), values.data(), reinterpret_cast<CUdeviceptr>(pointer)) !=
+      CUDA_SUCCESS) {
     return location::host();
   }
   if (type == CU_MEMORYTYPE_DEVICE) return location::on_gpu(number);

@@ -6,7 +6,7 @@ namespace tilewave::detail {
 
 template <class V>
 void stretch_terms_kernel<V>::on_cuda(cuda_launch& on) const {
-  launch_each(on, *this, type, count);
+  launch_each(on, *this, count);
 }
 
 template struct stretch_terms_kernel<float>;

@@ -17,7 +17,7 @@ __device__ __forceinline__ void copy_async(void* shared, const void* global) {
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global), "n"(Bytes) : "memory");
   }
 #else
-  using word = std::conditional_t<Bytes == 16, uint4, bits_of_size<Bytes>>;
+  using word = std::conditional_t<Bytes == 16, uint4, bits_of_size<Bytes> >;
   *static_cast<word*>(shared) = *static_cast<const word*>(global);
 #endif
 }
@@ -30,7 +30,8 @@ __device__ __forceinline__ void wait_for_copies() {
 }
 
 /// Writes aligned words, each shifted together from two aligned words of the source.
-__device__ inline __noinline__ void copy_unaligned(std::byte* to, const std::byte* from, int bytes, int member, int members) {
+__device__ inline __noinline__ void copy_unaligned(std::byte* to, const std::byte* from, int bytes, int member,
+                                                   int members) {
   constexpr int in_flight = 4;
   const int head = min(bytes, 4 + static_cast<int>((0 - reinterpret_cast<std::uintptr_t>(to)) % 4));
   const auto shift = static_cast<int>(reinterpret_cast<std::uintptr_t>(from + head) % 4);
@@ -53,7 +54,8 @@ __device__ inline __noinline__ void copy_unaligned(std::byte* to, const std::byt
 }
 
 /// Starts loading a tile. `shared` is aligned to 16 bytes.
-__device__ __forceinline__ void load_tile(std::byte* shared, const std::byte* global, int bytes, int member, int members) {
+__device__ __forceinline__ void load_tile(std::byte* shared, const std::byte* global, int bytes, int member,
+                                          int members) {
   int done = 0;
   if (is_aligned(global, 16)) {
     done = bytes & ~15;

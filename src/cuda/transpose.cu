@@ -14,8 +14,8 @@ constexpr int warps = 8;
 
 template <int Cell>
 struct tiling {
-  static constexpr int side = 4 / std::gcd(Cell, 4);  ///< Cells along a square.
-  static constexpr int words = side * Cell / 4;       ///< Words in a square's row.
+  static constexpr int side = 4 / std::gcd(Cell, 4);             ///< Cells along a square.
+  static constexpr int words = side * Cell / 4;                  ///< Words in a square's row.
   static constexpr int across = Cell == 2 || Cell == 4 ? 2 : 1;  ///< Squares side by side for each thread.
   static constexpr int down = Cell == 1 ? 4 : Cell == 2 ? 4 : Cell == 4 || Cell == 8 ? 8 : Cell == 3 ? 2 : 4;
   static constexpr int columns = warp_threads * across * side;
@@ -66,7 +66,9 @@ __global__ void __launch_bounds__(warps* warp_threads)
     }
   };
   if (is_whole) {
-    load_all([&](i64 row, i64 offset) { return __ldg(reinterpret_cast<const u32*>(from + row * matrix.from_pitch + offset)); });
+    load_all([&](i64 row, i64 offset) {
+      return __ldg(reinterpret_cast<const u32*>(from + row * matrix.from_pitch + offset));
+    });
   } else {
     load_all([&](i64 row, i64 offset) {
       return load_ragged(from + min(row, matrix.rows - 1) * matrix.from_pitch, offset, matrix.columns * Cell);
@@ -74,7 +76,9 @@ __global__ void __launch_bounds__(warps* warp_threads)
   }
 
   // Column `c` of the tile is kept in slot `slot_of(c)`, which puts the columns of neighbouring lanes side by side.
-  const auto slot_of = [](int column) { return column % tile::side * (tile::columns / tile::side) + column / tile::side; };
+  const auto slot_of = [](int column) {
+    return column % tile::side * (tile::columns / tile::side) + column / tile::side;
+  };
 #pragma unroll
   for (int i = 0; i < tile::down; ++i) {
 #pragma unroll
@@ -86,8 +90,11 @@ __global__ void __launch_bounds__(warps* warp_threads)
         // Byte `b` of the new row comes from the cell in row `b / Cell` and column `k`.
         const auto word_of = [&](int b) { return loaded[i][j / tile::side][b / Cell][(k * Cell + b % Cell) / 4]; };
         const auto place_of = [&](int b) { return (k * Cell + b % Cell) % 4; };
-        const auto pair = [&](int b) { return __byte_perm(word_of(b), word_of(b + 1), place_of(b) | (place_of(b + 1) + 4) << 4); };
-        row[(warp * tile::down + i) * tile::words + w] = Cell % 4 == 0 ? word_of(4 * w) : __byte_perm(pair(4 * w), pair(4 * w + 2), 0x5410);
+        const auto pair = [&](int b) {
+          return __byte_perm(word_of(b), word_of(b + 1), place_of(b) | (place_of(b + 1) + 4) << 4);
+        };
+        row[(warp * tile::down + i) * tile::words + w] =
+            Cell % 4 == 0 ? word_of(4 * w) : __byte_perm(pair(4 * w), pair(4 * w + 2), 0x5410);
       }
     }
   }
@@ -98,7 +105,8 @@ __global__ void __launch_bounds__(warps* warp_threads)
 #pragma unroll 8
     for (int i = threadIdx.x; i < tile::columns * tile::row_words; i += warps * warp_threads) {
       const int column = i / tile::row_words;
-      reinterpret_cast<u32*>(to + column * matrix.to_pitch)[i % tile::row_words] = turned[slot_of(column) * tile::pitch + i % tile::row_words];
+      reinterpret_cast<u32*>(to + column * matrix.to_pitch)[i % tile::row_words] =
+          turned[slot_of(column) * tile::pitch + i % tile::row_words];
     }
     return;
   }
@@ -121,7 +129,8 @@ template <int Cell>
 bool launch(cuda_launch& on, const transposition& matrix) {
   using tile = tiling<Cell>;
   i64 misalignment = matrix.from_pitch | matrix.to_pitch;
-  for (int axis = 0; axis < matrix.stack.rank; ++axis) misalignment |= matrix.stack.from_stride[axis] | matrix.stack.to_stride[axis];
+  for (int axis = 0; axis < matrix.stack.rank; ++axis)
+    misalignment |= matrix.stack.from_stride[axis] | matrix.stack.to_stride[axis];
   const bool aligned = misalignment % 4 == 0 && is_aligned(matrix.stack.from, 4) && is_aligned(matrix.stack.to, 4);
   const i64 tiles_down = divide_up(matrix.rows, tile::rows);
   const i64 tiles_across = divide_up(matrix.columns, tile::columns);

@@ -95,7 +95,10 @@ temporary context::copy_to(const temporary& source, location where) {
   if (is_dry()) return copy;
   const location device = where.is_gpu() ? where : source.where;
   pass_state pass([] {});
-  lane mover(pass, {.where = device, .device = &primary(device.gpu), .is_primary = true, .staging = std::clamp(bytes, small_staging, 4 * mib)});
+  lane mover(pass, {.where = device,
+                    .device = &primary(device.gpu),
+                    .is_primary = true,
+                    .staging = std::clamp(bytes, small_staging, 4 * mib)});
   if (where.is_gpu()) {
     mover.upload(copy.bytes(), source.bytes(), bytes);
   } else {

@@ -88,6 +88,8 @@ void crew::wait_for(const gate& barrier, i64 position) {
   while (!is_open()) {
     check();
     poll_();
+    if (barrier.position.load() > position)
+      fail<out_of_memory>("the budget is too small to read a stream in one go. Allow more.");
     std::unique_lock lock(mutex_);
     ++sleepers_;
     changed_.wait_for(lock, 50ms, [&] { return is_open() || is_stopping(); });

@@ -49,6 +49,11 @@ struct demand {
   i64 block_step = 1;
   i64 block_bytes = 0;  ///< Of a compressed source.
 
+  /// A step takes this many samples at once, so a sequential source cannot serve chunks that cut `pixel_axis` between
+  /// them.
+  i64 pixel_samples = 1;
+  int pixel_axis = -1;
+
   void add_buffer(i64 bytes) { buffers += round_up(bytes, 256); }
 
   /// Notes that `bytes` of `memory` are read or written.

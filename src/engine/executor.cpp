@@ -65,11 +65,13 @@ executor::executor(const executor_options& options) : state_(std::make_shared<st
   if (chosen.threads < 0 || chosen.threads > max_threads) {
     fail("the number of threads must be from 1 to {}, not {}.", max_threads, chosen.threads);
   }
-  if (chosen.memory == 0) from_environment("TILEWAVE_MEMORY", [&](const char* text) { chosen.memory = parse_size(text); });
+  if (chosen.memory == 0)
+    from_environment("TILEWAVE_MEMORY", [&](const char* text) { chosen.memory = parse_size(text); });
   if (chosen.threads == 0) {
     from_environment("TILEWAVE_THREADS", [&](const char* text) {
       chosen.threads = parse_count(text).value_or(0);
-      if (chosen.threads < 1 || chosen.threads > max_threads) fail("\"{}\" is not a number from 1 to {}.", text, max_threads);
+      if (chosen.threads < 1 || chosen.threads > max_threads)
+        fail("\"{}\" is not a number from 1 to {}.", text, max_threads);
     });
   }
   if (chosen.threads == 0) chosen.threads = usable_cores();
@@ -106,7 +108,8 @@ const executor& default_executor() {
 }
 
 std::vector<device_info> devices() {
-  std::vector<device_info> all{{"cpu", processor_name(), simd_target_name(), usable_cores(), usable_memory(), available_memory()}};
+  std::vector<device_info> all{
+      {"cpu", processor_name(), simd_target_name(), usable_cores(), usable_memory(), available_memory()}};
   for (int number = 0; number < current_platform().gpu_count(); ++number) all.push_back(require_gpu(number).describe());
   return all;
 }

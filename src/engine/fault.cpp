@@ -13,7 +13,8 @@ void throw_if_fault(std::string_view operation, u64 code) {
       check.refuse<overflow_error>("the sum at index {} does not fit 64 bits. Cast the input to f64.", found.index());
     case fault::scan_overflow:
       check.refuse<overflow_error>(
-          "the running total overflows at index {}. Name an output type to let it wrap, or a wider one.", found.index());
+          "the running total overflows at index {}. Name an output type to let it wrap, or a wider one.",
+          found.index());
     case fault::negative_count: check.refuse("the count at index {} is negative.", found.index());
     case fault::nothing_left:
       check.refuse("every value for the result at index {} is skipped, so it has none. Skip less.", found.index());

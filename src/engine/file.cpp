@@ -42,7 +42,9 @@ class file_sink final : public sink {
   file_sink(const image_info& info, const output_plan& planned, writer* target)
       : info_(info), planned_(planned), target_(target) {}
 
-  std::byte* open(lane& on, const box& region) const override { return on.buffer(region.count() * size_of(info_.type)); }
+  std::byte* open(lane& on, const box& region) const override {
+    return on.buffer(region.count() * size_of(info_.type));
+  }
 
   void close(lane& on, const box& region, const std::byte* written) const override {
     on.send(info_.type, region, written, [&](const box& part, const std::byte* host) {

@@ -9,7 +9,8 @@ namespace tilewave::detail {
 temporary fold(context& call, const fold_job& work) {
   job pass{.name = work.name, .domain = work.domain, .state_bytes = work.state_bytes, .survey = work.survey};
   const plan planned = call.make_plan(pass);
-  temporary total = call.allocate_zeros(work.state_bytes, planned.is_resident() ? location::on_gpu(planned.gpus[0]) : location::host());
+  temporary total = call.allocate_zeros(work.state_bytes,
+                                        planned.is_resident() ? location::on_gpu(planned.gpus[0]) : location::host());
   std::mutex mutex;
   if (planned.is_resident() || (planned.gpus.empty() && planned.lanes == 1)) {
     pass.state_bytes = 0;

@@ -19,7 +19,8 @@ struct fold_job {
   std::function<void(std::byte* total, const std::byte* part)> merge;
 };
 
-/// The merged state: on the GPU if all the data was there, in which case nothing has waited for it, or else on the host.
+/// The merged state: on the GPU if all the data was there, in which case nothing has waited for it, or else on the
+/// host.
 temporary fold(context& call, const fold_job& work);
 
 }  // namespace tilewave::detail

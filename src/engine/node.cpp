@@ -65,6 +65,9 @@ class reshape_node final : public node {
     need.traffic = before.traffic + static_cast<i64>(static_cast<double>(need.traffic - before.traffic) * times);
     need.cost = before.cost + (need.cost - before.cost) * times;
     need.tiled = before.tiled;
+    for (int axis = 0; need.sequential && axis < rank(); ++axis) {
+      if (lengths()[axis] > 1) need.pixel_axis = axis;
+    }
     if (need.block_step != before.block_step) restate_block(need);
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <numeric>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
@@ -55,9 +56,10 @@ class cutter {
   /// Cuts `axis` to the next smaller power of two of steps, so that chunks line up with blocks and vectors.
   [[nodiscard]] std::optional<choice> halved_along(const choice& current, int axis) const {
     const i64 length = current.chunk[axis];
-    const bool in_blocks = work_.granule == 1 && work_.domain[axis] == whole_.block_axis_length;
+    const i64 granule = std::lcm(work_.granule, axis == whole_.pixel_axis ? whole_.pixel_samples : 1);
+    const bool in_blocks = granule == 1 && work_.domain[axis] == whole_.block_axis_length;
     const bool cuts_block = in_blocks && length <= whole_.block_step;
-    const i64 step = in_blocks && !cuts_block ? whole_.block_step : work_.granule;
+    const i64 step = in_blocks && !cuts_block ? whole_.block_step : granule;
     if (length <= step) return std::nullopt;
     choice next{current.chunk, {}};
     next.chunk[axis] = step * static_cast<i64>(std::bit_floor(static_cast<u64>((length - 1) / step)));
@@ -146,7 +148,8 @@ plan make_plan(const job& work, const resources& limits) {
   const i64 budget = (allowed - whole.tables) / sharing;
   i64 lanes = std::min(lanes_wanted(limits, whole), std::max<i64>(budget / smallest_useful_lane, 2));
   const i64 fair_share = whole.traffic / (4 * lanes * devices);
-  const cutter chunks(work, worker, whole, std::max(chunk_target(worker, whole), std::min(whole.least_chunk, fair_share)));
+  const cutter chunks(work, worker, whole,
+                      std::max(chunk_target(worker, whole), std::min(whole.least_chunk, fair_share)));
 
   cutter::choice chosen = chunks.cut(budget / lanes);
   while ((!chosen.fits || chosen.wasteful) && lanes > 1) {
@@ -156,19 +159,21 @@ plan make_plan(const job& work, const resources& limits) {
   // A codec's own memory cannot be cut, so it only limits the number of lanes.
   if (!chosen.fits && whole.thread_memory > 0) chosen = chunks.cut(budget + whole.thread_memory);
   if (!chosen.fits) {
-    fail<out_of_memory>("{}: the smallest chunk needs {} of working memory, and only {} is allowed or free{}. Allow {}K.",
-                        work.name, size_text(chosen.need.buffers + whole.tables), size_text(allowed),
-                        worker.is_gpu() ? " on the GPU" : "",
-                        divide_up(2 * (chosen.need.buffers * sharing + whole.tables), kib));
+    fail<out_of_memory>(
+        "{}: the smallest chunk needs {} of working memory, and only {} is allowed or free{}. Allow {}K.", work.name,
+        size_text(chosen.need.buffers + whole.tables), size_text(allowed), worker.is_gpu() ? " on the GPU" : "",
+        divide_up(2 * (chosen.need.buffers * sharing + whole.tables), kib));
   }
 
   result.chunk = chosen.chunk;
   result.one_chunk = chosen.need;
   result.chunks = 1;
-  for (int axis = 0; axis < work.domain.rank(); ++axis) result.chunks *= divide_up(work.domain[axis], chosen.chunk[axis]);
+  for (int axis = 0; axis < work.domain.rank(); ++axis)
+    result.chunks *= divide_up(work.domain[axis], chosen.chunk[axis]);
   result.lanes = static_cast<int>(std::min(lanes * devices, result.chunks));
   result.lane_memory = chosen.need.buffers;
-  result.staging = std::clamp(std::min(limits.host_memory / result.lanes, chosen.need.traffic), 4 * kib, largest_staging);
+  result.staging =
+      std::clamp(std::min(limits.host_memory / result.lanes, chosen.need.traffic), 4 * kib, largest_staging);
   result.staging = static_cast<i64>(std::bit_floor(static_cast<u64>(result.staging)));
   return result;
 }

@@ -62,7 +62,8 @@ class rearrange_node final : public node {
   rearrange_node(node_ptr input, const axis_map& map, std::string label)
       : node(input->type(), map.lengths), input_(std::move(input)), map_(map), label_(std::move(label)) {
     if (const stored* source = input_->memory()) {
-      const const_view part = count() == 0 ? source->elements : part_of(source->elements, map.source_of(whole(lengths())));
+      const const_view part =
+          count() == 0 ? source->elements : part_of(source->elements, map.source_of(whole(lengths())));
       const const_view same = map.apply(static_cast<const std::byte*>(part.data()), type(), part.strides(), lengths());
       as_view_ = stored{part.is_byte_swapped() ? same.byte_swapped() : same, source->where};
     }

@@ -7,12 +7,14 @@ bool memory_sink::is_direct(location worker, const shape& extent) const {
 }
 
 std::byte* memory_sink::open(lane& on, const box& region) const {
-  if (is_direct(on.where(), region.extent)) return target_.bytes() + offset_of(region.origin, target_.elements.strides());
+  if (is_direct(on.where(), region.extent))
+    return target_.bytes() + offset_of(region.origin, target_.elements.strides());
   return on.buffer(region.count() * size_of(target_.elements.type()));
 }
 
 void memory_sink::close(lane& on, const box& region, const std::byte* written) const {
-  if (written != target_.bytes() + offset_of(region.origin, target_.elements.strides())) on.store(written, region, target_);
+  if (written != target_.bytes() + offset_of(region.origin, target_.elements.strides()))
+    on.store(written, region, target_);
 }
 
 void memory_sink::survey_output(const shape& extent, demand& need) const {

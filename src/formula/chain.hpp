@@ -166,7 +166,8 @@ class chain_runner {
 
   static TW_FORMULA void stretch(const stage<V>& step, const Batch& batch, int channel, row& values) {
     const int count = batch.count();
-    const stretch_terms<V>* const table = step.terms_table == nullptr ? nullptr : step.terms_table + batch.plane * step.terms_plane_step;
+    const stretch_terms<V>* const table =
+        step.terms_table == nullptr ? nullptr : step.terms_table + batch.plane * step.terms_plane_step;
     const stretch_terms<V> terms = table != nullptr ? table[channel * step.terms_sample_step] : step.terms;
     if (batch.bands() > 1 && step.terms_sample_step != 0) {
       TW_UNROLL
@@ -231,7 +232,8 @@ class chain_runner {
       round_into(step, mixed, mixed, count);
       TW_VECTOR_LOOP
       for (int i = 0; i < count; ++i) {
-        values[0][i] = (values[0][i] == nodata) | (values[1][i] == nodata) | (values[2][i] == nodata) ? nodata : mixed[i];
+        values[0][i] =
+            (values[0][i] == nodata) | (values[1][i] == nodata) | (values[2][i] == nodata) ? nodata : mixed[i];
       }
     } else {
       TW_VECTOR_LOOP

@@ -36,7 +36,8 @@ struct alignas(16) placed_spot {
   }
 
   [[nodiscard]] TW_FORMULA bool covers(V left, V right, V row) const {
-    return squared_distance(across(left), down(row)) <= V{0.63} && squared_distance(across(right), down(row)) <= V{0.63};
+    return squared_distance(across(left), down(row)) <= V{0.63} &&
+           squared_distance(across(right), down(row)) <= V{0.63};
   }
 };
 

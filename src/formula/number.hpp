@@ -26,8 +26,9 @@ template <class T>
 inline constexpr bits_of<T> sign_bit = bits_of<T>{1} << (8 * sizeof(T) - 1);
 
 template <class T>
-inline constexpr bits_of<T> infinity_bits =
-    static_cast<bits_of<T>>(sizeof(T) == 2 ? 0x7C00 : sizeof(T) == 4 ? 0x7F800000 : 0x7FF0000000000000);
+inline constexpr bits_of<T> infinity_bits = static_cast<bits_of<T>>(sizeof(T) == 2   ? 0x7C00
+                                                                    : sizeof(T) == 4 ? 0x7F800000
+                                                                                     : 0x7FF0000000000000);
 
 /// The one NaN that Tilewave computes: quiet, positive and without a payload.
 template <class T>

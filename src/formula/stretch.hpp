@@ -38,7 +38,8 @@ struct stretch_terms {
     stretch_terms terms{.white = static_cast<V>(levels.white)};
     const bool whole_numbers = levels.integer_input && low == ::rint(low) && high == ::rint(high);
     if (levels.integer_output && whole_numbers && (high - low) * levels.white < 0x1p20 && ::fabs(low) < 0x1p22) {
-      // Results lie 1 / (2 * range) or more from a half unless they are one, and rounding moves them under half of that.
+      // Results lie 1 / (2 * range) or more from a half unless they are one, and rounding moves them under half of
+      // that.
       terms.how = quick;
       terms.low = static_cast<V>(low);
       terms.range = static_cast<V>(high - low);

@@ -90,7 +90,8 @@ inline std::optional<transposition> transposition::of(copy_kernel copy) {
     copy.to += copy.to_stride[across] * (copy.extent[across] - 1);
     copy.to_stride[across] = -copy.to_stride[across];
   }
-  transposition found{copy, cell, copy.extent[down], copy.extent[across], copy.from_stride[down], copy.to_stride[across]};
+  transposition found{
+      copy, cell, copy.extent[down], copy.extent[across], copy.from_stride[down], copy.to_stride[across]};
   found.stack.drop(down > across ? down : across);
   found.stack.drop(down > across ? across : down);
   return found;

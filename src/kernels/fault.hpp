@@ -6,7 +6,16 @@ namespace tilewave::detail {
 
 /// An error that depends on the data. Kernels keep the largest `code`, so every device reports the same one.
 struct fault {
-  enum kind : u8 { none, sum_overflow, scan_overflow, negative_count, nothing_left, repeated_index, bad_index, unsorted };
+  enum kind : u8 {
+    none,
+    sum_overflow,
+    scan_overflow,
+    negative_count,
+    nothing_left,
+    repeated_index,
+    bad_index,
+    unsorted
+  };
 
   /// Of two faults of one kind, the one at the lower index wins.
   static constexpr u64 encode(kind what, i64 index) { return u64{what} << 56 | (index_mask - static_cast<u64>(index)); }

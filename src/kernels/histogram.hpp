@@ -24,7 +24,8 @@ struct digit_histogram_kernel {
   [[nodiscard]] TW_FORMULA int bin_of(T value) const {
     const bits_of<T> key = to_key(value);
     const u64 upper = u64{key} >> shift;
-    return filter.keeps_key(key) && upper >> digit_bits == prefix ? static_cast<int>(upper & ((1U << digit_bits) - 1)) : -1;
+    return filter.keeps_key(key) && upper >> digit_bits == prefix ? static_cast<int>(upper & ((1U << digit_bits) - 1))
+                                                                  : -1;
   }
 
   void on_cpu() const;
@@ -48,7 +49,8 @@ struct binning {
     const u64 key = to_key(value);
     if (last_bin < first_bin || key < starts[first_bin] || key > last_key) return -1;
     const double estimate = (to_double(value) / 2 - origin) * scale;
-    const i64 guess = static_cast<int>(clamped(estimate, static_cast<double>(first_bin), static_cast<double>(last_bin)));
+    const i64 guess =
+        static_cast<int>(clamped(estimate, static_cast<double>(first_bin), static_cast<double>(last_bin)));
     const bool is_before = key < starts[guess];
     if (!is_before && (guess == last_bin || key < starts[guess + 1])) return guess;
     i64 low = is_before ? first_bin : guess + 1;
@@ -86,10 +88,11 @@ struct rebin_kernel {
 
   [[nodiscard]] i64 keys() const { return i64{1} << (8 * size_of(type)); }
 
-  template <class T>
   TW_FORMULA void run(i64 key) const {
     if (key_counts[key] == 0) return;
-    if (const i64 bin = bins.bin_of(from_key<T>(static_cast<u64>(key))); bin >= 0) shared_add(counts[bin], key_counts[key]);
+    const i64 bin = with_type(
+        type, [&]<class T>(T) { return sizeof(T) <= 2 ? bins.bin_of(from_key<T>(static_cast<u64>(key))) : -1; });
+    if (bin >= 0) shared_add(counts[bin], key_counts[key]);
   }
 
   void on_cpu() const;

@@ -16,8 +16,8 @@ struct typed_pointer {
 
 /// Runs a chain of stages over contiguous pixels. The output may be the input, if their pixels have the same size.
 ///
-/// The pixels come as `runs` runs of `run_length`: rows if there is a light, planes if a stage depends on the plane, and
-/// otherwise a single run.
+/// The pixels come as `runs` runs of `run_length`: rows if there is a light, planes if a stage depends on the plane,
+/// and otherwise a single run.
 template <class V>
 struct map_kernel {
   typed_pointer input;

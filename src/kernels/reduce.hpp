@@ -35,7 +35,7 @@ struct tally_index {
 struct result_writer {
   statistic what = statistic::sum;
   std::byte* output = nullptr;
-  bool has_missing = false;            ///< Write `missing_bits` where every value was skipped.
+  bool has_missing = false;  ///< Write `missing_bits` where every value was skipped.
   u64 missing_bits = 0;
   u64* fault_code = nullptr;
   i64 first_index = 0;  ///< Of the first result in the whole output, for messages.
@@ -46,15 +46,14 @@ struct result_writer {
     reinterpret_cast<T*>(output)[index] = is_empty && has_missing ? missing : value;
   }
 
-  template <class T>
-  TW_FORMULA void integers(i64 index, i128 sum, u128 squares, i64 count) const {
+  TW_FORMULA void integers(i64 index, bool is_signed, i128 sum, u128 squares, i64 count) const {
     if (what == statistic::sum) {
-      const auto low = static_cast<std::conditional_t<std::is_signed_v<T>, i64, u64>>(sum);
-      if (low != sum) raise_fault(fault_code, fault::sum_overflow, first_index + index);
+      const auto low = static_cast<u64>(sum);
+      if (sum != (is_signed ? i128{static_cast<i64>(low)} : i128{low}))
+        raise_fault(fault_code, fault::sum_overflow, first_index + index);
       put(index, low, count == 0);
     } else {
-      put(index, what == statistic::mean ? mean_of(to_double(sum), count) : stddev_of(sum, squares, count),
-          count == 0);
+      put(index, what == statistic::mean ? mean_of(to_double(sum), count) : stddev_of(sum, squares, count), count == 0);
     }
   }
 
@@ -62,8 +61,7 @@ struct result_writer {
   template <class Sum>
   TW_FORMULA void reals(i64 index, double rounded, const Sum& sum, i64 count) const {
     const double mean = what == statistic::sum ? 0 : mean_of(sum, count);
-    put(index, what == statistic::sum ? rounded : what == statistic::mean ? mean : canonical(::sqrt(mean)),
-        count == 0);
+    put(index, what == statistic::sum ? rounded : what == statistic::mean ? mean : canonical(::sqrt(mean)), count == 0);
   }
 
   template <class T>
@@ -115,7 +113,7 @@ struct reduce_kernel {
  private:
   template <class T, bool WithSquares>
   TW_FORMULA void write(const integer_accumulator<T, WithSquares>& gathered, i64 at) const {
-    results.integers<T>(at, gathered.sum, gathered.squares, input.length - gathered.skipped);
+    results.integers(at, std::is_signed_v<T>, gathered.sum, gathered.squares, input.length - gathered.skipped);
   }
 
   template <class T, bool Deviations>
@@ -135,7 +133,8 @@ struct reduce_kernel {
     const T* line = reinterpret_cast<const T*>(from.data) + at / from.inner * from.outer_stride + at % from.inner;
     wide_sum sum{};
     for (i64 i = 0; i < from.length; ++i) {
-      sum.add<false>(real_accumulator<T, Deviations>::template term<true>(line[i * from.length_stride], from.filter, centre));
+      sum.add<false>(
+          real_accumulator<T, Deviations>::template term<true>(line[i * from.length_stride], from.filter, centre));
     }
     to.reals(at, sum.rounded(), sum, count);
   }
@@ -188,9 +187,8 @@ struct merge_tallies_kernel {
   const tally* part = nullptr;
   i64 count = 0;
 
-  template <class T>
   TW_FORMULA void run(i64 i) const {
-    merge_tally<T>(into[i], part[i]);
+    with_type(type, [&]<class T>(T) { merge_tally<T>(into[i], part[i]); });
   }
 
   void on_cpu() const;
@@ -206,7 +204,6 @@ struct finish_kernel {
   i64 length = 0;
   result_writer results;
 
-  template <class T>
   TW_FORMULA void run(i64 i) const {
     const tally& figures = tallies[i];
     const i64 kept = length - static_cast<i64>(figures.skipped);
@@ -214,11 +211,12 @@ struct finish_kernel {
       const u64 found = results.what == statistic::argmin ? figures.inverted_argmin : figures.inverted_argmax;
       results.position(i, static_cast<i64>(~found), found == 0);
     } else if (results.what >= statistic::min) {
-      results.extremes<T>(i, ~figures.inverted_min_key, figures.max_key);
+      with_type(type, [&]<class T>(T) { results.extremes<T>(i, ~figures.inverted_min_key, figures.max_key); });
     } else if (sums != nullptr) {
       results.reals(i, sums[i].rounded(), sums[i], kept);
     } else {
-      results.integers<T>(i, static_cast<i128>(wide_value(figures.sum)), wide_value(figures.squares), kept);
+      results.integers(i, is_signed_integer(type), static_cast<i128>(wide_value(figures.sum)),
+                       wide_value(figures.squares), kept);
     }
   }
 

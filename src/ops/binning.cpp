@@ -28,7 +28,8 @@ void bin_integers(binning& result, dtype type, i64 bins, const interval& range, 
   const int fraction = 99 - exponent_of(reach);
   if (fraction < 0) checker("histogram").refuse("the range for integers must lie within 2^100.");
   const auto in_units = [&](const scalar& bound) {
-    return bound.is_integer() ? bound.as<i128>() * (i128{1} << fraction) : static_cast<i128>(std::ceil(std::ldexp(bound.as<double>(), fraction)));
+    return bound.is_integer() ? bound.as<i128>() * (i128{1} << fraction)
+                              : static_cast<i128>(std::ceil(std::ldexp(bound.as<double>(), fraction)));
   };
   const i128 low = in_units(range.low());
   const i128 high = in_units(range.high());

@@ -11,7 +11,8 @@ namespace tilewave::detail {
 
 /// A request for one tally of all samples or, with `apart`, one for each `c` and `s`, with `s` innermost.
 inline tally_request channel_request(const image_info& image, std::string name, bool apart, skip special) {
-  tally_request request{.name = std::move(name), .length = image.shape.count(), .filter = make_filter(image.type, special, image.nodata)};
+  tally_request request{
+      .name = std::move(name), .length = image.shape.count(), .filter = make_filter(image.type, special, image.nodata)};
   if (!apart) return request;
   request.period = length_of(image, 'c');
   request.outer = request.period > 1 ? length_of(image, 't') * length_of(image, 'z') * request.period : request.period;

@@ -17,8 +17,8 @@ constexpr i64 max_bins = i64{1} << 24;
 constexpr i64 count_bytes = sizeof(u64);
 
 /// Folds chunks into `size` counts. `add` gets a chunk's values, how many there are, and the counts.
-temporary fold_counts(context& call, const node_ptr& input, const std::string& name, i64 size, i64 table_bytes, double cost,
-                      const std::function<void(lane&, const std::byte*, i64, u64*)>& add) {
+temporary fold_counts(context& call, const node_ptr& input, const std::string& name, i64 size, i64 table_bytes,
+                      double cost, const std::function<void(lane&, const std::byte*, i64, u64*)>& add) {
   temporary counts = fold(call, {.name = join_labels(input->label(), name),
                                  .domain = input->lengths(),
                                  .state_bytes = size * count_bytes,
@@ -34,7 +34,8 @@ temporary fold_counts(context& call, const node_ptr& input, const std::string& n
                                      },
                                  .merge =
                                      [&](std::byte* total, const std::byte* part) {
-                                       for (i64 i = 0; i < size; ++i) reinterpret_cast<u64*>(total)[i] += reinterpret_cast<const u64*>(part)[i];
+                                       for (i64 i = 0; i < size; ++i)
+                                         reinterpret_cast<u64*>(total)[i] += reinterpret_cast<const u64*>(part)[i];
                                      }});
   counts.elements = const_view(counts.bytes(), dtype::u64, {size});
   return counts;
@@ -42,23 +43,28 @@ temporary fold_counts(context& call, const node_ptr& input, const std::string& n
 
 }  // namespace
 
-int digit_bits_for(const context& call, dtype type) { return size_of(type) > 1 && call.host_budget() >= 16 * mib ? 16 : 8; }
+int digit_bits_for(const context& call, dtype type) {
+  return size_of(type) > 1 && call.host_budget() >= 16 * mib ? 16 : 8;
+}
 
 temporary count_digits(context& call, const node_ptr& input, const value_filter& filter, int digit_bits, int shift,
                        const std::vector<u64>& prefixes, const std::string& name) {
-  return fold_counts(call, input, name, std::ssize(prefixes) << digit_bits, 0, 0.4 * static_cast<double>(prefixes.size()),
-                     [&](lane& on, const std::byte* values, i64 count, u64* counts) {
-                       for (const u64 prefix : prefixes) {
-                         on.launch(digit_histogram_kernel{input->type(), values, count, filter, digit_bits, shift, prefix, counts});
-                         counts += i64{1} << digit_bits;
-                       }
-                     });
+  return fold_counts(
+      call, input, name, std::ssize(prefixes) << digit_bits, 0, 0.4 * static_cast<double>(prefixes.size()),
+      [&](lane& on, const std::byte* values, i64 count, u64* counts) {
+        for (const u64 prefix : prefixes) {
+          on.launch(digit_histogram_kernel{input->type(), values, count, filter, digit_bits, shift, prefix, counts});
+          counts += i64{1} << digit_bits;
+        }
+      });
 }
 
 void check_bins(const checker& check, i64 bins, const interval& range) {
   if (bins < 1 || bins > max_bins) check.refuse("the number of bins must be from 1 to {}, not {}.", max_bins, bins);
-  if (range && !(range.low() <= range.high() && std::isfinite(range.low().as<double>()) && std::isfinite(range.high().as<double>()))) {
-    check.refuse("the range must be two finite numbers, the lower first, not {},{}.", to_string(range.low()), to_string(range.high()));
+  if (range && !(range.low() <= range.high() && std::isfinite(range.low().as<double>()) &&
+                 std::isfinite(range.high().as<double>()))) {
+    check.refuse("the range must be two finite numbers, the lower first, not {},{}.", to_string(range.low()),
+                 to_string(range.high()));
   }
 }
 
@@ -73,13 +79,17 @@ interval histogram_range(const interval& given) {
 }
 
 interval finite_range(context& call, const node_ptr& input, const std::optional<scalar>& nodata) {
-  const tally_request request{.name = "minmax", .length = input->count(), .filter = make_filter(input->type(), skip::not_finite, nodata), .extremes = true};
+  const tally_request request{.name = "minmax",
+                              .length = input->count(),
+                              .filter = make_filter(input->type(), skip::not_finite, nodata),
+                              .extremes = true};
   const tally_set found = gather_tallies(call, input, request).on_host(call);
   const std::optional<scalar> low = found.extreme(0, statistic::min);
   return low ? interval{*low, found.extreme(0, statistic::max).value_or(*low)} : interval{};
 }
 
-temporary count_bins(context& call, const node_ptr& input, const value_filter& filter, i64 bins, const interval& range) {
+temporary count_bins(context& call, const node_ptr& input, const value_filter& filter, i64 bins,
+                     const interval& range) {
   const dtype type = input->type();
   const int digit_bits = digit_bits_for(call, type);
   // A narrow type is counted value by value, which is quickest, and sorted into bins afterwards.
@@ -90,16 +100,18 @@ temporary count_bins(context& call, const node_ptr& input, const value_filter& f
   const temporary starts = call.allocate_zeros(bins * count_bytes, location::host());
   binning rule = make_binning(type, bins, range, reinterpret_cast<u64*>(starts.bytes()));
   if (!keys) {
-    return fold_counts(call, input, "histogram", bins, bins * count_bytes, 2, [&](lane& on, const std::byte* values, i64 count, u64* counts) {
-      binning placed = rule;
-      placed.starts = reinterpret_cast<const u64*>(on.table(starts));
-      on.launch(bin_histogram_kernel{type, values, count, filter, placed, counts});
-    });
+    return fold_counts(call, input, "histogram", bins, bins * count_bytes, 2,
+                       [&](lane& on, const std::byte* values, i64 count, u64* counts) {
+                         binning placed = rule;
+                         placed.starts = reinterpret_cast<const u64*>(on.table(starts));
+                         on.launch(bin_histogram_kernel{type, values, count, filter, placed, counts});
+                       });
   }
   const temporary placed = call.copy_to(starts, keys->where);
   rule.starts = reinterpret_cast<const u64*>(placed.bytes());
   temporary counts = call.allocate_zeros(bins * count_bytes, keys->where);
-  call.launch_at(counts.where, rebin_kernel{type, reinterpret_cast<const u64*>(keys->bytes()), rule, reinterpret_cast<u64*>(counts.bytes())});
+  call.launch_at(counts.where, rebin_kernel{type, reinterpret_cast<const u64*>(keys->bytes()), rule,
+                                            reinterpret_cast<u64*>(counts.bytes())});
   counts.elements = const_view(counts.bytes(), dtype::u64, {bins});
   return counts;
 }
@@ -113,7 +125,8 @@ using namespace detail;
 node_ptr counts_of(context& call, const node_ptr& input, const histogram_options& options, interval& range) {
   check_bins(checker("histogram"), options.bins, options.range);
   range = histogram_range(options.range ? options.range : finite_range(call, input, options.nodata));
-  const temporary counts = count_bins(call, input, make_filter(input->type(), skip::nothing, options.nodata), options.bins, range);
+  const temporary counts =
+      count_bins(call, input, make_filter(input->type(), skip::nothing, options.nodata), options.bins, range);
   return memory_node(counts, counts.owner);
 }
 

@@ -30,7 +30,8 @@ struct search {
   }
 };
 
-temporary running_totals(context& call, const node_ptr& input, const value_filter& filter, int digit_bits, int shift, const std::vector<u64>& prefixes) {
+temporary running_totals(context& call, const node_ptr& input, const value_filter& filter, int digit_bits, int shift,
+                         const std::vector<u64>& prefixes) {
   temporary tables = call.on_host(count_digits(call, input, filter, digit_bits, shift, prefixes, "percentile"));
   for (std::size_t i = 0; i < prefixes.size(); ++i) {
     u64* const table = reinterpret_cast<u64*>(tables.bytes()) + (i << digit_bits);
@@ -39,7 +40,8 @@ temporary running_totals(context& call, const node_ptr& input, const value_filte
   return tables;
 }
 
-void find_next_digit(context& call, const node_ptr& input, const value_filter& filter, int digit_bits, int shift, std::vector<search>& searches) {
+void find_next_digit(context& call, const node_ptr& input, const value_filter& filter, int digit_bits, int shift,
+                     std::vector<search>& searches) {
   std::vector<u64> prefixes;
   prefixes.reserve(searches.size());
   for (const search& each : searches) prefixes.push_back(each.prefix);
@@ -54,7 +56,9 @@ void find_next_digit(context& call, const node_ptr& input, const value_filter& f
     const temporary tables = running_totals(call, input, filter, digit_bits, shift, some);
     for (std::size_t i = 0; i < searches.size(); ++i) {
       const auto table = std::find(some.begin(), some.end(), searches[i].prefix);
-      if (table != some.end()) narrowed[i].narrow(reinterpret_cast<const u64*>(tables.bytes()) + ((table - some.begin()) << digit_bits), digit_bits);
+      if (table != some.end())
+        narrowed[i].narrow(reinterpret_cast<const u64*>(tables.bytes()) + ((table - some.begin()) << digit_bits),
+                           digit_bits);
     }
   }
   searches = narrowed;
@@ -78,7 +82,8 @@ void check_percentiles(const checker& check, const std::vector<double>& percenti
   }
 }
 
-std::vector<double> percentiles_of(context& call, const node_ptr& input, const value_filter& filter, const std::vector<double>& percentiles) {
+std::vector<double> percentiles_of(context& call, const node_ptr& input, const value_filter& filter,
+                                   const std::vector<double>& percentiles) {
   const dtype type = input->type();
   const int digit_bits = input->count() < 65536 ? 8 : digit_bits_for(call, type);
   int shift = static_cast<int>(8 * size_of(type)) - digit_bits;
@@ -93,11 +98,14 @@ std::vector<double> percentiles_of(context& call, const node_ptr& input, const v
   std::vector<search> searches;
   for (const double percent : percentiles) {
     const auto below = static_cast<u64>(position_of(percent));
-    for (const u64 rank : {below, std::min(below + 1, last)}) searches.emplace_back(search{0, rank}).narrow(totals, digit_bits);
+    for (const u64 rank : {below, std::min(below + 1, last)})
+      searches.emplace_back(search{0, rank}).narrow(totals, digit_bits);
   }
   while ((shift -= digit_bits) >= 0) find_next_digit(call, input, filter, digit_bits, shift, searches);
 
-  const auto value_of = [&](const search& done) { return with_type(type, [&]<class T>(T) { return scalar(from_key<T>(done.prefix)); }); };
+  const auto value_of = [&](const search& done) {
+    return with_type(type, [&]<class T>(T) { return scalar(from_key<T>(done.prefix)); });
+  };
   for (std::size_t i = 0; i < results.size(); ++i) {
     const double position = position_of(percentiles[i]);
     results[i] = interpolate(value_of(searches[2 * i]), value_of(searches[2 * i + 1]), position - std::floor(position));
@@ -107,14 +115,17 @@ std::vector<double> percentiles_of(context& call, const node_ptr& input, const v
 
 }  // namespace detail
 
-std::vector<double> percentile(const const_view& input, const std::vector<double>& percentiles, const reduce_options& options, const executor& on) {
+std::vector<double> percentile(const const_view& input, const std::vector<double>& percentiles,
+                               const reduce_options& options, const executor& on) {
   using namespace detail;
   check_percentiles(checker("percentile"), percentiles);
   const bool may_have_nan = is_float(input.type()) && !options.skip_nan;
   std::vector<double> wanted = percentiles;
   if (may_have_nan) wanted.insert(wanted.end(), {0, 100});
   context call(on);
-  std::vector<double> found = percentiles_of(call, memory_node(input), make_filter(input.type(), options.skip_nan ? skip::nan : skip::nothing, options.nodata), wanted);
+  std::vector<double> found =
+      percentiles_of(call, memory_node(input),
+                     make_filter(input.type(), options.skip_nan ? skip::nan : skip::nothing, options.nodata), wanted);
   const bool has_nan = may_have_nan && (std::isnan(found.back()) || std::isnan(found[percentiles.size()]));
   found.resize(percentiles.size());
   if (has_nan) std::fill(found.begin(), found.end(), canonical_nan<double>());

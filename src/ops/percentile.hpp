@@ -13,6 +13,7 @@ void check_percentiles(const checker& check, const std::vector<double>& percenti
 
 /// The percentiles of what `filter` keeps, or NaN if it keeps nothing. A NaN that it keeps sorts first or last, by its
 /// sign. `input` is read once for each digit of its type.
-std::vector<double> percentiles_of(context& call, const node_ptr& input, const value_filter& filter, const std::vector<double>& percentiles);
+std::vector<double> percentiles_of(context& call, const node_ptr& input, const value_filter& filter,
+                                   const std::vector<double>& percentiles);
 
 }  // namespace tilewave::detail

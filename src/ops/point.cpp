@@ -60,7 +60,9 @@ stage<V> lowered(const link& item) {
     result.lowest = static_cast<V>(lowest_of(type));
     result.highest = static_cast<V>(highest_of(type));
   }
-  const auto marker_of = [](const image_info& image) { return image.nodata ? as_element(*image.nodata, image.type) : std::nullopt; };
+  const auto marker_of = [](const image_info& image) {
+    return image.nodata ? as_element(*image.nodata, image.type) : std::nullopt;
+  };
   if (const std::optional<scalar> written = marker_of(item.result)) {
     const std::optional<scalar> own = marker_of(item.input);
     const std::optional<scalar> other = step.operand.samples ? marker_of(step.operand.info) : std::nullopt;
@@ -70,7 +72,8 @@ stage<V> lowered(const link& item) {
     result.operand_nodata = held_as<V>(other.value_or(0));
     result.result_nodata = held_as<V>(*written);
   }
-  std::transform(step.weights.begin(), step.weights.end(), result.weights, [](double weight) { return static_cast<V>(weight); });
+  std::transform(step.weights.begin(), step.weights.end(), result.weights,
+                 [](double weight) { return static_cast<V>(weight); });
   if (step.per_channel) {
     result.terms_plane_step = axis_of(item.input, 'c') >= 0 ? static_cast<i32>(length_of(item.input, 's')) : 0;
     result.terms_sample_step = length_of(item.input, 's') > 1 ? 1 : 0;
@@ -117,7 +120,8 @@ class typed_chain_node final : public chain_node {
   typed_chain_node(node_ptr input, std::vector<link> links) : chain_node(std::move(input), std::move(links)) {
     const image_info& first = links_.front().input;
     const i64 samples = length_of(first, 's');
-    const bool in_pixels = std::any_of(links_.begin(), links_.end(), [](const link& item) { return item.tells_samples_apart(); });
+    const bool in_pixels =
+        std::any_of(links_.begin(), links_.end(), [](const link& item) { return item.tells_samples_apart(); });
     const bool in_channels = in_pixels && (samples == 3 || samples == 4) && !std::is_same_v<V, i128>;
     whole_pixels_ = in_pixels;
     kernel_.input.type = first.type;
@@ -140,13 +144,15 @@ class typed_chain_node final : public chain_node {
     std::byte* const all = on.buffer(bytes_in(pixels.extent));
     compute_pixels(on, pixels, all);
     const int last = rank() - 1;
-    on.launch(copy_kernel::between(const_view(all, type(), pixels.extent).sliced(last, region.origin[last], region.extent[last]),
-                                   const_view(into, type(), region.extent)));
+    on.launch(copy_kernel::between(
+        const_view(all, type(), pixels.extent).sliced(last, region.origin[last], region.extent[last]),
+        const_view(into, type(), region.extent)));
   }
 
   void survey(const shape& extent, demand& need) const override {
     const box pixels = with_whole_pixels(whole(extent));
     if (pixels.extent != extent) need.add_buffer(bytes_in(pixels.extent));
+    if (whole_pixels_) need.pixel_samples = std::max(need.pixel_samples, length_of(links_.back().result, 's'));
     const shape source = source_of(pixels).extent;
     input_->survey_fetch(source, need);
     for (const link& item : links_) {
@@ -154,7 +160,8 @@ class typed_chain_node final : public chain_node {
       if (step.operand.samples) step.operand.samples->survey_fetch(source, need);
       if (step.per_channel) need.tables += step.terms->elements.size();
       if (step.lights) {
-        need.tables += step.lights->spots.elements.size() + (step.lights->cells ? step.lights->cells->elements.size() : 0);
+        need.tables +=
+            step.lights->spots.elements.size() + (step.lights->cells ? step.lights->cells->elements.size() : 0);
         need.cost += step.lights->cost * static_cast<double>(source.count() / length_of(links_.front().input, 's'));
       }
       need.cost += (std::is_same_v<V, i128> ? 4 : 0.012 * sizeof(V)) * static_cast<double>(source.count());
@@ -191,7 +198,8 @@ class typed_chain_node final : public chain_node {
     for (int i = 0; i < kernel.stage_count; ++i) {
       const point_step& step = links_[static_cast<std::size_t>(i)].step;
       stage<V>& current = kernel.stages[i];
-      if (const node_ptr& operand = step.operand.samples) kernel.operands[current.operand] = {operand->fetch(on, source), operand->type()};
+      if (const node_ptr& operand = step.operand.samples)
+        kernel.operands[current.operand] = {operand->fetch(on, source), operand->type()};
       if (step.terms && (step.per_channel || step.terms->where.is_gpu())) {
         current.terms_table = reinterpret_cast<const stretch_terms<V>*>(on.table(*step.terms));
       }
@@ -202,8 +210,12 @@ class typed_chain_node final : public chain_node {
 
   void cut_into_runs(const box& source, map_kernel<V>& kernel) const {
     const image_info& image = links_.front().input;
-    const auto origin_of = [&](char name) { return axis_of(image, name) < 0 ? 0 : source.origin[axis_of(image, name)]; };
-    const auto extent_of = [&](char name) { return axis_of(image, name) < 0 ? 1 : source.extent[axis_of(image, name)]; };
+    const auto origin_of = [&](char name) {
+      return axis_of(image, name) < 0 ? 0 : source.origin[axis_of(image, name)];
+    };
+    const auto extent_of = [&](char name) {
+      return axis_of(image, name) < 0 ? 1 : source.extent[axis_of(image, name)];
+    };
     if (by_plane_ || kernel.has_light) kernel.runs = extent_of('t') * extent_of('z') * extent_of('c');
     if (kernel.has_light) kernel.runs *= kernel.runs_in_a_plane = extent_of('y');
     kernel.run_length = source.count() / kernel.channels / kernel.runs;

@@ -15,7 +15,8 @@ using namespace detail;
 
 reduction describe(statistic what, const char* name, dtype type, const reduce_options& options) {
   reduction how{what, make_filter(type, options.skip_nan ? skip::nan : skip::nothing, options.nodata), {}, name};
-  if (what >= statistic::min && what <= statistic::max && options.nodata) how.missing = as_element(*options.nodata, type);
+  if (what >= statistic::min && what <= statistic::max && options.nodata)
+    how.missing = as_element(*options.nodata, type);
   return how;
 }
 
@@ -42,41 +43,47 @@ node_ptr whole_input(const const_view& input, statistic what) {
 /// Reduces a whole array to one tally on the host, and returns what `read` makes of it.
 template <class Read>
 auto reduce_whole(const const_view& input, const reduction& how, const executor& on, Read&& read) {
-  if (input.size() == 0 && how.what >= statistic::min) checker(how.name).refuse("the array is empty, so it has no extreme.");
+  if (input.size() == 0 && how.what >= statistic::min)
+    checker(how.name).refuse("the array is empty, so it has no extreme.");
   context call(on);
   const tally_request request{.name = how.name, .length = input.size(), .filter = how.filter};
   return read(gather_for(call, whole_input(input, how.what), how.what, request).on_host(call));
 }
 
-double real_of(statistic what, const char* name, const const_view& input, const reduce_options& options, const executor& on) {
+double real_of(statistic what, const char* name, const const_view& input, const reduce_options& options,
+               const executor& on) {
   return reduce_whole(input, describe(what, name, input.type(), options), on,
                       [&](const tally_set& total) { return total.result<double>(0, what); });
 }
 
-std::pair<scalar, scalar> extremes_of(const char* name, const const_view& input, const reduce_options& options, const executor& on) {
+std::pair<scalar, scalar> extremes_of(const char* name, const const_view& input, const reduce_options& options,
+                                      const executor& on) {
   const reduction how = describe(statistic::min, name, input.type(), options);
   return reduce_whole(input, how, on, [&](const tally_set& total) {
     const scalar missing = how.missing.value_or(canonical_nan<double>());
-    return std::pair(total.extreme(0, statistic::min).value_or(missing), total.extreme(0, statistic::max).value_or(missing));
+    return std::pair(total.extreme(0, statistic::min).value_or(missing),
+                     total.extreme(0, statistic::max).value_or(missing));
   });
 }
 
-i64 position_of(statistic what, const char* name, const const_view& input, const reduce_options& options, const executor& on) {
+i64 position_of(statistic what, const char* name, const const_view& input, const reduce_options& options,
+                const executor& on) {
   const i64 found = reduce_whole(input, describe(what, name, input.type(), options), on,
                                  [&](const tally_set& total) { return total.result<i64>(0, what); });
   if (found < 0) checker(name).refuse("every value is skipped, so there is no index. Skip less.");
   return found;
 }
 
-array reduce_along(statistic what, const char* name, const const_view& input, axis along, const reduce_options& options, const executor& on) {
+array reduce_along(statistic what, const char* name, const const_view& input, axis along, const reduce_options& options,
+                   const executor& on) {
   const int index = checker(name).axis(along.index, input.rank());
   context call(on);
   const node_ptr source = memory_node(input);
   return evaluate(call, *reduced(call, source, index, describe(what, name, input.type(), options)), home_of(*source));
 }
 
-void reduce_into(statistic what, const char* name, const const_view& input, std::optional<axis> along, const view& output,
-                 const reduce_options& options, const executor& on) {
+void reduce_into(statistic what, const char* name, const const_view& input, std::optional<axis> along,
+                 const view& output, const reduce_options& options, const executor& on) {
   const checker check(name);
   const std::optional<int> index = along ? std::optional(check.axis(along->index, input.rank())) : std::nullopt;
   const shape single = output.size() == 1 ? output.shape() : shape{};
@@ -85,7 +92,8 @@ void reduce_into(statistic what, const char* name, const const_view& input, std:
   context call(on);
   call.allow_enqueueing();
   const node_ptr source = index ? memory_node(input) : whole_input(input, what);
-  store(call, *reshaped(reduced(call, source, index, describe(what, name, input.type(), options)), output.shape()), output);
+  store(call, *reshaped(reduced(call, source, index, describe(what, name, input.type(), options)), output.shape()),
+        output);
   call.finish();
 }
 
@@ -153,38 +161,47 @@ array argmax(const const_view& input, axis along, const reduce_options& options,
 }
 
 std::pair<array, array> minmax(const const_view& input, axis along, const reduce_options& options, const executor& on) {
-  return {reduce_along(statistic::min, "minmax", input, along, options, on), reduce_along(statistic::max, "minmax", input, along, options, on)};
+  return {reduce_along(statistic::min, "minmax", input, along, options, on),
+          reduce_along(statistic::max, "minmax", input, along, options, on)};
 }
 
-void sum(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options, const executor& on) {
+void sum(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options,
+         const executor& on) {
   reduce_into(statistic::sum, "sum", input, along, output, options, on);
 }
 
-void mean(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options, const executor& on) {
+void mean(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options,
+          const executor& on) {
   reduce_into(statistic::mean, "mean", input, along, output, options, on);
 }
 
-void stddev(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options, const executor& on) {
+void stddev(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options,
+            const executor& on) {
   reduce_into(statistic::stddev, "stddev", input, along, output, options, on);
 }
 
-void min(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options, const executor& on) {
+void min(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options,
+         const executor& on) {
   reduce_into(statistic::min, "min", input, along, output, options, on);
 }
 
-void max(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options, const executor& on) {
+void max(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options,
+         const executor& on) {
   reduce_into(statistic::max, "max", input, along, output, options, on);
 }
 
-void argmin(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options, const executor& on) {
+void argmin(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options,
+            const executor& on) {
   reduce_into(statistic::argmin, "argmin", input, along, output, options, on);
 }
 
-void argmax(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options, const executor& on) {
+void argmax(const const_view& input, std::optional<axis> along, const view& output, const reduce_options& options,
+            const executor& on) {
   reduce_into(statistic::argmax, "argmax", input, along, output, options, on);
 }
 
-void minmax(const const_view& input, std::optional<axis> along, const view& minima, const view& maxima, const reduce_options& options, const executor& on) {
+void minmax(const const_view& input, std::optional<axis> along, const view& minima, const view& maxima,
+            const reduce_options& options, const executor& on) {
   const checker check("minmax");
   check.output(maxima, minima.type(), minima.shape());
   check.disjoint("the input", input, maxima);

@@ -95,7 +95,8 @@ class reduce_node final : public node {
  private:
   /// The kernel has one stride for all outer axes, and one between the values of a line unless they are adjacent.
   [[nodiscard]] int dense_axes(const shape& source) const {
-    if (std::count_if(source.begin(), source.begin() + axis_, [](i64 extent) { return extent > 1; }) > 1) return max_rank;
+    if (std::count_if(source.begin(), source.begin() + axis_, [](i64 extent) { return extent > 1; }) > 1)
+      return max_rank;
     return source.rank() - axis_ - (product(source, axis_ + 1, source.rank()) > 1 ? 1 : 0);
   }
 
@@ -107,7 +108,8 @@ class reduce_node final : public node {
 };
 
 /// Folds all `outer * inner` lines side by side, and finishes them where their tallies are.
-temporary fold_lines(context& call, const node_ptr& input, const tally_request& request, const reduction& how, i64 first_index) {
+temporary fold_lines(context& call, const node_ptr& input, const tally_request& request, const reduction& how,
+                     i64 first_index) {
   const tally_set tallies = gather_for(call, input, how.what, request);
   const location where = tallies.memory.where;
   temporary results = call.allocate(result_type(how.what, input->type()), {tallies.count}, where);
@@ -126,7 +128,8 @@ temporary fold_lines(context& call, const node_ptr& input, const tally_request& 
 }
 
 /// For lines that are both too many to fold at once and too long for the budget.
-node_ptr fold_in_groups(context& call, const node_ptr& input, const tally_request& all, const reduction& how, i64 group) {
+node_ptr fold_in_groups(context& call, const node_ptr& input, const tally_request& all, const reduction& how,
+                        i64 group) {
   const node_ptr lines = reshaped(for_random_access(call, input), {all.outer, all.length, all.inner});
   const dtype type = result_type(how.what, input->type());
   const spool room = make_spool(call, type, {all.outer, all.inner}, input->survey_whole());

@@ -54,18 +54,22 @@ void add_deviations(context& call, const lazy_image& input, bool apart, const st
   }
 }
 
-void add_distribution(context& call, const node_ptr& values, const value_filter& filter, const stats_options& options, const interval& range, summary& row) {
+void add_distribution(context& call, const node_ptr& values, const value_filter& filter, const stats_options& options,
+                      const interval& range, summary& row) {
   if (!options.percentiles.empty()) {
-    for (const double found : percentiles_of(call, values, filter, options.percentiles)) row.percentiles.push_back(unless_nan(found));
+    for (const double found : percentiles_of(call, values, filter, options.percentiles))
+      row.percentiles.push_back(unless_nan(found));
   }
   if (options.bins == 0) return;
   const temporary counts = call.on_host(count_bins(call, values, filter, options.bins, range));
-  row.histogram.assign(reinterpret_cast<const u64*>(counts.bytes()), reinterpret_cast<const u64*>(counts.bytes()) + options.bins);
+  row.histogram.assign(reinterpret_cast<const u64*>(counts.bytes()),
+                       reinterpret_cast<const u64*>(counts.bytes()) + options.bins);
 }
 
 interval bin_range_of(context& call, const lazy_image& input, const summary& all, const interval& given) {
   if (given || !all.min || !all.max) return histogram_range(given);
-  if (std::isfinite(all.min->as<double>()) && std::isfinite(all.max->as<double>())) return histogram_range({*all.min, *all.max});
+  if (std::isfinite(all.min->as<double>()) && std::isfinite(all.max->as<double>()))
+    return histogram_range({*all.min, *all.max});
   return histogram_range(finite_range(call, input.samples, input.info.nodata));
 }
 
@@ -78,8 +82,10 @@ statistics summarise(context& call, lazy_image input, const stats_options& optio
   const image_info& image = input.info;
   const i64 samples = length_of(image, 's');
   const i64 channels = length_of(image, 'c') * samples;
-  const bool apart = options.per_channel && channels > 1 && channels <= std::min(most_channel_rows, call.host_budget() / (4 * kib));
-  if (options.per_channel && channels > 1 && !apart) call.note(fmt::format("{} channels are too many to list apart.", channels));
+  const bool apart =
+      options.per_channel && channels > 1 && channels <= std::min(most_channel_rows, call.host_budget() / (4 * kib));
+  if (options.per_channel && channels > 1 && !apart)
+    call.note(fmt::format("{} channels are too many to list apart.", channels));
   const bool has_distribution = options.bins != 0 || !options.percentiles.empty();
   if (has_distribution || !has_exact_moments(image.type)) input.samples = for_rereading(call, input.samples);
 
@@ -109,7 +115,8 @@ statistics summarise(context& call, lazy_image input, const stats_options& optio
   if (options.bins != 0) result.bin_range = bin_range_of(call, input, result.whole, options.bin_range);
   add_distribution(call, input.samples, request.filter, options, result.bin_range, result.whole);
   for (i64 i = 0; apart && i < channels; ++i) {
-    add_distribution(call, channel_of(call, input, i), request.filter, options, result.bin_range, result.channels[static_cast<std::size_t>(i)]);
+    add_distribution(call, channel_of(call, input, i), request.filter, options, result.bin_range,
+                     result.channels[static_cast<std::size_t>(i)]);
   }
   return result;
 }

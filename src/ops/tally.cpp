@@ -47,14 +47,16 @@ void add_chunk(lane& on, const node& lines, const box& region, const tally_reque
         .index = index});
   }
   if (!request.argmin && !request.argmax) {
-    if (request.extremes) on.launch(reduce_kernel{.input = input, .what = measure::extremes, .tallies = totals, .index = index});
+    if (request.extremes)
+      on.launch(reduce_kernel{.input = input, .what = measure::extremes, .tallies = totals, .index = index});
     return;
   }
 
   // Find the chunk's own extremes and then, while it is still at hand, the places of those that set a record.
   auto* const own = reinterpret_cast<tally*>(on.zeros(bytes_for(layout.count, false)));
   on.launch(reduce_kernel{.input = input, .what = measure::extremes, .tallies = own, .index = index});
-  locate_kernel locate{.input = input, .tallies = own, .earlier = totals, .index = index, .first_position = region.origin[1]};
+  locate_kernel locate{
+      .input = input, .tallies = own, .earlier = totals, .index = index, .first_position = region.origin[1]};
   if (request.flat_positions) {
     locate.first_position = flat_index({region.origin[0], region.origin[1], 0}, lines.lengths());
     locate.outer_step = request.length * request.inner;
@@ -103,7 +105,8 @@ std::optional<scalar> tally_set::extreme(i64 index, statistic what) const {
 }
 
 tally_set tally_set::merged(context& call) const {
-  tally_set all{call.allocate_zeros(bytes_for(1, has_wide_sums), location::host()), type, 1, length * count, has_wide_sums};
+  tally_set all{call.allocate_zeros(bytes_for(1, has_wide_sums), location::host()), type, 1, length * count,
+                has_wide_sums};
   for (i64 i = 0; i < count; ++i) merge_one(*this, all.memory.bytes(), 0, 1, memory.bytes(), i);
   return all;
 }
@@ -128,10 +131,12 @@ tally_set gather_tallies(context& call, const node_ptr& input, const tally_reque
                                     // Ties go to the earlier chunk, so chunks must be runs.
                                     need.tiled = false;
                                   },
-                              .add = [&](lane& on, const box& region, std::byte* state) { add_chunk(on, *lines, region, request, result, state); },
+                              .add = [&](lane& on, const box& region,
+                                         std::byte* state) { add_chunk(on, *lines, region, request, result, state); },
                               .merge =
                                   [&](std::byte* total, const std::byte* part) {
-                                    for (i64 i = 0; i < result.count; ++i) merge_one(result, total, i, result.count, part, i);
+                                    for (i64 i = 0; i < result.count; ++i)
+                                      merge_one(result, total, i, result.count, part, i);
                                   }});
   return result;
 }

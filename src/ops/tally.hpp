@@ -45,8 +45,12 @@ struct tally_set {
   bool has_wide_sums = false;
 
   [[nodiscard]] tally* tallies() const { return reinterpret_cast<tally*>(memory.bytes()); }
-  [[nodiscard]] wide_sum* sums() const { return has_wide_sums ? reinterpret_cast<wide_sum*>(tallies() + count) : nullptr; }
-  [[nodiscard]] tally_set on_host(context& call) const { return {call.on_host(memory), type, count, length, has_wide_sums}; }
+  [[nodiscard]] wide_sum* sums() const {
+    return has_wide_sums ? reinterpret_cast<wide_sum*>(tallies() + count) : nullptr;
+  }
+  [[nodiscard]] tally_set on_host(context& call) const {
+    return {call.on_host(memory), type, count, length, has_wide_sums};
+  }
 
   /// Writes the results, in memory at the tallies' location.
   void finish(context& call, const result_writer& results) const {
@@ -58,7 +62,11 @@ struct tally_set {
   [[nodiscard]] Result result(i64 index, statistic what) const {
     Result value{};
     u64 fault_code = 0;
-    finish_kernel{type, tallies() + index, has_wide_sums ? sums() + index : nullptr, 1, length,
+    finish_kernel{type,
+                  tallies() + index,
+                  has_wide_sums ? sums() + index : nullptr,
+                  1,
+                  length,
                   {.what = what, .output = reinterpret_cast<std::byte*>(&value), .fault_code = &fault_code}}
         .on_cpu();
     return value;

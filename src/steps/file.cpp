@@ -1,5 +1,6 @@
 #include <tilewave/file.hpp>
 
+#include "core/fail.hpp"
 #include "core/image.hpp"
 #include "steps/input_file.hpp"
 
@@ -38,7 +39,8 @@ image read(const std::filesystem::path& path, const image_options& options, cons
   return {evaluate(call, *input.samples, location::host()), input.info};
 }
 
-void write(const image_view& input, const std::filesystem::path& path, const write_options& options, const executor& on) {
+void write(const image_view& input, const std::filesystem::path& path, const write_options& options,
+           const executor& on) {
   context call(on);
   store(call, memory_node(input.samples()), input.info(), path, options);
 }

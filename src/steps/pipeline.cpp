@@ -31,7 +31,8 @@ auto rehearsed(context& call, bool dry_run, Run&& run) {
 }
 
 /// A single step checks itself before it does any work.
-lazy_image prepare(context& call, const step_list& chain, const image_view& input, const std::function<void(const lazy_image&)>& check) {
+lazy_image prepare(context& call, const step_list& chain, const image_view& input,
+                   const std::function<void(const lazy_image&)>& check) {
   const auto build = [&] {
     lazy_image result = apply_all(call, chain, lazy(input));
     check(result);
@@ -43,7 +44,8 @@ lazy_image prepare(context& call, const step_list& chain, const image_view& inpu
 }  // namespace
 
 pipeline& pipeline::append(bound_step&& step) {
-  if (steps_.size() == max_steps) checker(step.name).refuse("a pipeline has at most {} steps. Split it in two.", max_steps);
+  if (steps_.size() == max_steps)
+    checker(step.name).refuse("a pipeline has at most {} steps. Split it in two.", max_steps);
   steps_.push_back(std::make_shared<const bound_step>(std::move(step)));
   return *this;
 }
@@ -67,7 +69,8 @@ void pipeline::operator()(const image_view& input, const view& output, const exe
   }
   context call(on);
   call.allow_enqueueing();
-  const lazy_image result = prepare(call, steps_, input, [&](const lazy_image& made) { check.output(output, made.info.type, made.info.shape); });
+  const lazy_image result = prepare(
+      call, steps_, input, [&](const lazy_image& made) { check.output(output, made.info.type, made.info.shape); });
   store(call, *result.samples, output);
   call.finish();
 }
@@ -83,13 +86,16 @@ void pipeline::run(const std::filesystem::path& input, const std::filesystem::pa
 
 statistics pipeline::stats(const std::filesystem::path& input, const stats_options& options, const executor& on) const {
   context call(on);
-  return rehearsed(call, options.dry_run, [&] { return summarise(call, apply_all(call, steps_, open_image(call, input, options.input)), options); });
+  return rehearsed(call, options.dry_run, [&] {
+    return summarise(call, apply_all(call, steps_, open_image(call, input, options.input)), options);
+  });
 }
 
 statistics pipeline::stats(const image_view& input, const stats_options& options, const executor& on) const {
   context call(on);
   const image_view described(input.samples(), overridden(input.info(), options.input));
-  return rehearsed(call, options.dry_run, [&] { return summarise(call, apply_all(call, steps_, lazy(described)), options); });
+  return rehearsed(call, options.dry_run,
+                   [&] { return summarise(call, apply_all(call, steps_, lazy(described)), options); });
 }
 
 }  // namespace tilewave

@@ -11,7 +11,8 @@ namespace tilewave::detail {
 namespace {
 
 const step_option* find_option(const step_description& step, std::string_view name) {
-  const auto found = std::find_if(step.options.begin(), step.options.end(), [&](const step_option& option) { return option.name == name; });
+  const auto found = std::find_if(step.options.begin(), step.options.end(),
+                                  [&](const step_option& option) { return option.name == name; });
   return found == step.options.end() ? nullptr : &*found;
 }
 
@@ -35,7 +36,8 @@ step_arguments::step_arguments(const step_description& step, const std::vector<s
 
 void step_arguments::refuse(std::string_view name, std::string_view value, std::string_view problem) const {
   const step_option& option = *find_option(step_, name);
-  const std::string wanted = option.positional ? "expected " + option.value : fmt::format("--{} takes {}", name, option.value);
+  const std::string wanted =
+      option.positional ? "expected " + option.value : fmt::format("--{} takes {}", name, option.value);
   if (!problem.empty()) check_.refuse("{}, but {}", wanted, problem);
   check_.refuse("{}, not \"{}\". For example: {}", wanted, value, step_.example);
 }
@@ -53,7 +55,8 @@ std::optional<std::string> step_arguments::text(std::string_view name) const {
   return values.empty() ? std::nullopt : std::optional(values.front());
 }
 
-std::vector<scalar> step_arguments::numbers_in(std::string_view name, std::string_view value, int fewest, int most, char separator) const {
+std::vector<scalar> step_arguments::numbers_in(std::string_view name, std::string_view value, int fewest, int most,
+                                               char separator) const {
   const std::string lowered = lower_case(value);
   std::vector<scalar> parsed;
   try {
@@ -109,7 +112,8 @@ std::optional<dtype> step_arguments::type(std::string_view name) const {
   }
 }
 
-std::optional<int> step_arguments::choice_index(std::string_view name, const std::vector<std::string_view>& names) const {
+std::optional<int> step_arguments::choice_index(std::string_view name,
+                                                const std::vector<std::string_view>& names) const {
   const std::optional<std::string> value = text(name);
   if (!value) return std::nullopt;
   const auto found = std::find(names.begin(), names.end(), lower_case(trimmed(*value)));

@@ -46,7 +46,8 @@ class step_arguments {
   [[nodiscard]] std::vector<scalar> numbers(std::string_view name, int fewest, int most, char separator = ',') const;
   [[nodiscard]] std::vector<double> reals(std::string_view name, int fewest, int most) const;
   [[nodiscard]] std::vector<i64> integers(std::string_view name, int fewest, int most, char separator = ',') const;
-  [[nodiscard]] std::vector<scalar> numbers_in(std::string_view name, std::string_view value, int fewest, int most, char separator = ',') const;
+  [[nodiscard]] std::vector<scalar> numbers_in(std::string_view name, std::string_view value, int fewest, int most,
+                                               char separator = ',') const;
 
   /// The option's value as an enumeration whose members are in the order of `names`.
   template <class Enum>
@@ -56,7 +57,8 @@ class step_arguments {
   }
 
  private:
-  [[nodiscard]] std::optional<int> choice_index(std::string_view name, const std::vector<std::string_view>& names) const;
+  [[nodiscard]] std::optional<int> choice_index(std::string_view name,
+                                                const std::vector<std::string_view>& names) const;
   [[noreturn]] void refuse(std::string_view name, std::string_view value, std::string_view problem = "") const;
 
   const step_description& step_;

@@ -33,7 +33,8 @@ image_info result_of(const image_info& input, const stretch_options& options) {
   result.type = options.dtype.value_or(input.type);
   if (is_float(result.type) || result.type != input.type) result.white = default_white(result.type);
   const bool has_nodata = input.nodata && as_element(*input.nodata, input.type);
-  result.nodata = !has_nodata ? std::nullopt : std::optional(is_float(result.type) ? scalar(canonical_nan<double>()) : scalar(0));
+  result.nodata =
+      !has_nodata ? std::nullopt : std::optional(is_float(result.type) ? scalar(canonical_nan<double>()) : scalar(0));
   return result;
 }
 
@@ -44,7 +45,8 @@ precision precision_of(dtype input, dtype output, const stretch_options& options
   if (whole_bounds && !is_float(input) && !is_float(output) && (is_long_integer(input) || is_long_integer(output))) {
     return precision::exact;
   }
-  const double reach = std::max(std::abs(options.range.low().as<double>()), std::abs(options.range.high().as<double>()));
+  const double reach =
+      std::max(std::abs(options.range.low().as<double>()), std::abs(options.range.high().as<double>()));
   const bool fits_float = !options.range || (reach < (is_float(input) ? 0x1p100 : 0x1p22) && reach > 0x1p-60);
   return std::max({precision_for(input), precision_for(output), fits_float ? precision::single : precision::twice});
 }
@@ -74,17 +76,20 @@ temporary terms_from_extremes(context& call, const lazy_image& input, bool apart
   const tally_set extremes = gather_tallies(call, input.samples, request);
   const i64 count = apart ? extremes.count : 1;
   temporary terms = call.allocate(dtype::u8, {count * i64{sizeof(stretch_terms<V>)}}, extremes.memory.where);
-  call.launch_at(terms.where, stretch_terms_kernel<V>{measured.type, extremes.tallies(), drops_alpha ? samples - 1 : 1, count, levels,
-                                                      reinterpret_cast<stretch_terms<V>*>(terms.bytes())});
+  call.launch_at(terms.where,
+                 stretch_terms_kernel<V>{measured.type, extremes.tallies(), drops_alpha ? samples - 1 : 1, count,
+                                         levels, reinterpret_cast<stretch_terms<V>*>(terms.bytes())});
   return terms;
 }
 
-std::vector<interval> percentile_ranges(context& call, const lazy_image& input, const interval& percentiles, bool apart) {
+std::vector<interval> percentile_ranges(context& call, const lazy_image& input, const interval& percentiles,
+                                        bool apart) {
   const std::vector<double> wanted{percentiles.low().as<double>(), percentiles.high().as<double>(), 0, 100};
   std::vector<interval> ranges;
   for (i64 i = 0; i < (apart ? length_of(input.info, 'c') * length_of(input.info, 's') : 1); ++i) {
     const node_ptr values = apart ? channel_of(call, input, i) : colour_of(call, input);
-    const std::vector<double> found = percentiles_of(call, values, make_filter(input.info.type, skip::not_finite, input.info.nodata), wanted);
+    const std::vector<double> found =
+        percentiles_of(call, values, make_filter(input.info.type, skip::not_finite, input.info.nodata), wanted);
     ranges.push_back(found[0] < found[1] ? interval{found[0], found[1]} : interval{found[2], found[3]});
   }
   return ranges;
@@ -93,18 +98,20 @@ std::vector<interval> percentile_ranges(context& call, const lazy_image& input, 
 lazy_image stretched(context& call, lazy_image input, const stretch_options& options) {
   const image_info result = result_of(input.info, options);
   const bool keeps_zero = result.nodata && !is_float(result.type);
-  const stretch_levels levels{.integer_input = !is_float(input.info.type),
-                              .integer_output = !is_float(result.type),
-                              .input_white = input.info.white.as<double>(),
-                              .white = result.white.as<double>() - (keeps_zero ? 1 : 0),
-                              .exact_input_white = static_cast<u64>(whole_number(input.info.white).value_or(1)),
-                              .exact_white = static_cast<u64>(whole_number(result.white).value_or(1)) - (keeps_zero ? 1 : 0)};
-  point_step step{.name = "stretch",
-                  .op = point_op::stretch,
-                  .held = precision_of(input.info.type, result.type, options),
-                  .rescales_alpha = result.type != input.info.type || result.white != input.info.white,
-                  .value = keeps_zero ? 1 : 0,
-                  .per_channel = options.per_channel && !options.range && length_of(result, 'c') * length_of(result, 's') > 1};
+  const stretch_levels levels{
+      .integer_input = !is_float(input.info.type),
+      .integer_output = !is_float(result.type),
+      .input_white = input.info.white.as<double>(),
+      .white = result.white.as<double>() - (keeps_zero ? 1 : 0),
+      .exact_input_white = static_cast<u64>(whole_number(input.info.white).value_or(1)),
+      .exact_white = static_cast<u64>(whole_number(result.white).value_or(1)) - (keeps_zero ? 1 : 0)};
+  point_step step{
+      .name = "stretch",
+      .op = point_op::stretch,
+      .held = precision_of(input.info.type, result.type, options),
+      .rescales_alpha = result.type != input.info.type || result.white != input.info.white,
+      .value = keeps_zero ? 1 : 0,
+      .per_channel = options.per_channel && !options.range && length_of(result, 'c') * length_of(result, 's') > 1};
   if (!options.range) input.samples = for_rereading(call, input.samples);
   step.terms = with_precision(step.held, [&]<class V>(V) {
     if (options.range) return terms_between<V>(call, {options.range}, levels);
@@ -137,12 +144,14 @@ std::vector<step_entry> detail::stretch_steps() {
   return {{{.name = "stretch",
             .summary = "Stretch contrast to fill the range from black to white",
             .example = "stretch --percentiles 1,99 --dtype u8",
-            .options = {{"percentiles", "LO,HI", "Take black and white from these percentiles, not the minimum and maximum"},
+            .options = {{"percentiles", "LO,HI",
+                         "Take black and white from these percentiles, not the minimum and maximum"},
                         {"range", "LO,HI", "The values that become black and white"},
                         {"dtype", "T", "The result's type, such as u8, u16 or f32 (default: the input's)"},
                         {"per-channel", "", "Measure each channel apart"}}},
            [](pipeline& chain, const step_arguments& given) {
-             chain.stretch({given.bounds("percentiles"), given.bounds("range"), given.type("dtype"), given.flag("per-channel")});
+             chain.stretch(
+                 {given.bounds("percentiles"), given.bounds("range"), given.type("dtype"), given.flag("per-channel")});
            }}};
 }
 

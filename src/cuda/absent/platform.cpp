@@ -9,7 +9,9 @@ namespace {
 class no_platform final : public platform {
  public:
   int gpu_count() override { return 0; }
-  std::string why_no_gpu() override { return "Tilewave was built without CUDA, because nvcc was missing or turned off"; }
+  std::string why_no_gpu() override {
+    return "Tilewave was built without CUDA, because nvcc was missing or turned off";
+  }
   bool is_started() override { return false; }
   location locate(const void*) override { return location::host(); }
   gpu& gpu_at(int) override { refuse(); }

@@ -1,17 +1,11 @@
-// Reductions of many columns side by side. Each class is an accumulator of formula/reduce.hpp turned inside out, with an
-// array for each member, so that a row goes through the vector unit.
-#if defined(TILEWAVE_CPU_REDUCE_COLUMNS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef TILEWAVE_CPU_REDUCE_COLUMNS_INL
-#undef TILEWAVE_CPU_REDUCE_COLUMNS_INL
-#else
-#define TILEWAVE_CPU_REDUCE_COLUMNS_INL
-#endif
+#pragma once
 
-#include "cpu/simd-inl.hpp"
+// Reductions of many columns side by side. Each class is an accumulator of formula/reduce.hpp turned inside out, with
+// an array for each member, so that a row goes through the vector unit.
+
 #include "formula/reduce.hpp"
 
-HWY_BEFORE_NAMESPACE();
-namespace tilewave::detail::HWY_NAMESPACE {
+namespace tilewave::detail {
 
 /// The most columns at once: their state stays in the L1 cache.
 template <class T>
@@ -28,7 +22,7 @@ struct columns<integer_accumulator<T, WithSquares>> {
   void start(i64 j, const accumulator&, const place&) { sums[j] = extras[j] = skipped[j] = 0; }
 
   template <bool Filtered>
-  HWY_INLINE void add(const T* row, i64 width, const value_filter filter, i64) {
+  TW_FORMULA void add(const T* row, i64 width, const value_filter filter, i64) {
     TW_VECTOR_LOOP
     for (i64 j = 0; j < width; ++j) {
       const T given = row[j];
@@ -68,7 +62,7 @@ struct columns<real_accumulator<T, Deviations>> {
   }
 
   template <bool Filtered>
-  HWY_INLINE void add(const T* row, i64 width, const value_filter filter, i64) {
+  TW_FORMULA void add(const T* row, i64 width, const value_filter filter, i64) {
     u64 any_left = 0;
 #pragma omp simd reduction(| : any_left)
     for (i64 j = 0; j < width; ++j) {
@@ -87,7 +81,7 @@ struct columns<real_accumulator<T, Deviations>> {
     if (any_left != 0) add_left(width);
   }
 
-  HWY_NOINLINE void add_left(i64 width) {
+  TW_RARE void add_left(i64 width) {
     for (i64 j = 0; j < width; ++j) {
       if (left[j] == 0) continue;
       short_sum sum = at(j).sum;
@@ -122,7 +116,7 @@ struct columns<extremes_accumulator<T>> {
   }
 
   template <bool Filtered>
-  HWY_INLINE void add(const T* row, i64 width, const value_filter filter, i64) {
+  TW_FORMULA void add(const T* row, i64 width, const value_filter filter, i64) {
     TW_VECTOR_LOOP
     for (i64 j = 0; j < width; ++j) {
       const key next = to_key(row[j]);
@@ -153,7 +147,7 @@ struct columns<position_accumulator<T>> {
   }
 
   template <bool Filtered>
-  HWY_INLINE void add(const T* row, i64 width, const value_filter filter, i64 index) {
+  TW_FORMULA void add(const T* row, i64 width, const value_filter filter, i64 index) {
     const bool wants_largest = largest;
     TW_VECTOR_LOOP
     for (i64 j = 0; j < width; ++j) {
@@ -173,7 +167,4 @@ struct columns<position_accumulator<T>> {
   bool largest;
 };
 
-}  // namespace tilewave::detail::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#endif
+}  // namespace tilewave::detail
