@@ -40,7 +40,8 @@ class TILEWAVE_API pipeline {
   image operator()(const image_view& input, const executor& on = default_executor()) const;
   void operator()(const image_view& input, const view& output, const executor& on = default_executor()) const;
 
-  /// From file to file, in pieces. With no steps, it converts.
+  /// From file to file, in pieces. With no steps, it converts. An output with no extension and no format, such as "-",
+  /// takes the input's format.
   void run(const std::filesystem::path& input, const std::filesystem::path& output, const run_options& options = {},
            const executor& on = default_executor()) const;
 

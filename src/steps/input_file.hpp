@@ -8,7 +8,11 @@
 
 namespace tilewave::detail {
 
+struct file_image : lazy_image {
+  std::string format;
+};
+
 /// The image in the file at `path`. A rehearsal reads only the header, and keeps the file open for the real run.
-lazy_image open_image(context& call, const std::filesystem::path& path, const image_options& options = {});
+file_image open_image(context& call, const std::filesystem::path& path, const image_options& options = {});
 
 }  // namespace tilewave::detail

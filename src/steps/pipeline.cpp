@@ -79,8 +79,11 @@ void pipeline::run(const std::filesystem::path& input, const std::filesystem::pa
                    const executor& on) const {
   context call(on);
   rehearsed(call, options.dry_run, [&] {
-    const lazy_image result = apply_all(call, steps_, open_image(call, input, options.input));
-    store(call, result.samples, result.info, output, options.output);
+    const file_image source = open_image(call, input, options.input);
+    write_options written = options.output;
+    if (written.format.empty() && !output.has_extension()) written.format = source.format;
+    const lazy_image result = apply_all(call, steps_, source);
+    store(call, result.samples, result.info, output, written);
   });
 }
 
