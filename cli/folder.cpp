@@ -1,0 +1,125 @@
+#include "folder.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "formats.hpp"
+#include "layout.hpp"
+#include "signals.hpp"
+
+namespace tilewave::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<path> visible_entries(const path& folder) {
+  std::vector<path> entries;
+  std::error_code problem;
+  for (fs::directory_iterator at(folder, problem), end; !problem && at != end; at.increment(problem)) {
+    if (!at->path().filename().native().starts_with('.')) entries.push_back(at->path());
+  }
+  if (problem) throw file_error(fmt::format("cannot list the folder {}: {}.", folder.string(), problem.message()));
+  std::sort(entries.begin(), entries.end());
+  return entries;
+}
+
+/// The name that an image goes by, or an empty one if `file` is not an image.
+path image_name_of(const path& file, const executor& on) {
+  std::error_code ignored;
+  const fs::file_status status = fs::status(file, ignored);
+  // A broken link with an image's name is a bad image. A pipe would block, whatever its name.
+  if (fs::exists(status) && !fs::is_regular_file(status)) return {};
+  if (has_image_extension(file)) return file.filename();
+  try {
+    return file.filename().string() + '.' + inspect(file, {}, on).format;
+  } catch (const file_error&) {
+    return {};
+  }
+}
+
+void check_stop() {
+  if (stop_requested()) throw cancelled("interrupted.");
+}
+
+}  // namespace
+
+bool is_folder(const path& operand) {
+  std::error_code ignored;
+  return operand != "-" && fs::is_directory(operand, ignored);
+}
+
+std::vector<folder_image> images_in(const path& folder, const executor& on, console& user) {
+  std::vector<folder_image> images;
+  std::vector<std::string> others;
+  for (const path& entry : visible_entries(folder)) {
+    check_stop();
+    if (path name = image_name_of(entry, on); !name.empty()) {
+      images.push_back({entry, std::move(name)});
+    } else {
+      others.push_back(entry.filename().string() + (is_folder(entry) ? "/" : ""));
+    }
+  }
+  if (images.empty()) {
+    throw file_error(fmt::format("the folder {} holds no image. Folders inside it are not searched.", folder.string()));
+  }
+  if (!others.empty()) {
+    const std::size_t named = std::min<std::size_t>(others.size(), 5);
+    user.note(fmt::format("skipped what is not an image in {}: {}{}", folder.string(),
+                          fmt::join(others.begin(), others.begin() + named, ", "),
+                          named < others.size() ? fmt::format(" and {} more", others.size() - named) : ""));
+  }
+  return images;
+}
+
+std::size_t for_each_image(const std::vector<folder_image>& images, console& user,
+                           const std::function<void(const folder_image&)>& work) {
+  std::size_t failures = 0;
+  for (std::size_t index = 0; index < images.size(); ++index) {
+    check_stop();
+    user.set_file(images[index].file.string(), fmt::format("{}/{}", index + 1, images.size()));
+    try {
+      work(images[index]);
+    } catch (const std::exception& problem) {
+      check_stop();
+      user.report_error(problem.what());
+      ++failures;
+    }
+  }
+  user.set_file("", "");
+  return failures;
+}
+
+void require_no_failures(std::size_t failures, std::size_t images) {
+  if (failures > 0) throw error(fmt::format("{} of {} failed.", failures, counted(images, "image")));
+}
+
+void print_descriptions(const request& asked, const executor& on, console& user,
+                        const std::function<description(const path&)>& describe) {
+  const path input = asked.operands[0];
+  // A plan is text, and is printed as it is made.
+  const bool as_json = asked.json && !asked.explain;
+  if (!is_folder(input)) {
+    const description one = describe(input);
+    user.print(as_json ? json::object(one.members) + '\n' : one.text);
+    return;
+  }
+
+  const std::vector<folder_image> images = images_in(input, on, user);
+  std::vector<std::string> objects;
+  const char* gap = "";
+  const std::size_t failures = for_each_image(images, user, [&](const folder_image& image) {
+    description one = describe(image.file);
+    if (as_json) {
+      one.members.insert(one.members.begin(), {"file", json::string(image.file.string())});
+      objects.push_back(json::object(one.members));
+    } else {
+      user.print(std::exchange(gap, "\n") + one.text);
+    }
+  });
+  if (as_json) user.print(json::list(objects) + '\n');
+  require_no_failures(failures, images.size());
+}
+
+}  // namespace tilewave::cli

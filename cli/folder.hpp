@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "console.hpp"
+#include "json.hpp"
+
+namespace tilewave::cli {
+
+using path = std::filesystem::path;
+
+/// "-" never is one.
+bool is_folder(const path& operand);
+
+struct folder_image {
+  path file;
+  path image_name;  ///< The file's name, with its format's extension added if it has none of an image.
+};
+
+/// The images directly in `folder`, in order of name: the files that have an image's extension or an image's content.
+/// Hidden files are left out, and a note names whatever else is. Throws `file_error` if there is no image.
+std::vector<folder_image> images_in(const path& folder, const executor& on, console& user);
+
+/// Calls `work` for each image and reports its failure. Returns how many failed. Only a request to stop ends it early.
+std::size_t for_each_image(const std::vector<folder_image>& images, console& user,
+                           const std::function<void(const folder_image&)>& work);
+
+/// Throws `error` unless `failures` is zero.
+void require_no_failures(std::size_t failures, std::size_t images);
+
+/// What `stats` or `info` has to say of one file: text, or with --json the members of an object.
+struct description {
+  std::string text{};
+  json::members members{};
+};
+
+/// Prints the description of INPUT, or of each image in it if it is a folder: with --json, a list that names the files.
+void print_descriptions(const request& asked, const executor& on, console& user,
+                        const std::function<description(const path&)>& describe);
+
+}  // namespace tilewave::cli

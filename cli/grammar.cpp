@@ -1,0 +1,202 @@
+#include "grammar.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "commands.hpp"
+#include "formats.hpp"
+#include "words.hpp"
+
+namespace tilewave::cli {
+namespace {
+
+std::int64_t whole_number(std::string_view text, std::int64_t highest) {
+  const scalar value = parse_scalar(text);
+  if (!(value >= 1 && value <= highest) || value != std::floor(value.as<double>())) {
+    throw invalid_argument(fmt::format("{} is not a whole number from 1 to {}.", text, highest));
+  }
+  return value.as<std::int64_t>();
+}
+
+std::vector<scalar> numbers(std::string_view text) {
+  std::vector<scalar> values;
+  for (std::size_t first = 0; first <= text.size();) {
+    const std::size_t end = std::min(text.find(',', first), text.size());
+    values.push_back(parse_scalar(text.substr(first, end - first)));
+    first = end + 1;
+  }
+  return values;
+}
+
+std::string one_of(const std::vector<std::string>& choices, std::string_view text) {
+  std::string choice = lower_case(text);
+  if (!contains(choices, choice)) {
+    throw invalid_argument(fmt::format("\"{}\" is not one of {}.", text, fmt::join(choices, ", ")));
+  }
+  return choice;
+}
+
+void set_percentiles(request& asked, std::string_view text) {
+  for (const scalar& value : numbers(text)) {
+    if (!(value >= 0 && value <= 100)) throw invalid_argument(to_string(value) + " is not from 0 to 100.");
+    asked.stats.percentiles.push_back(value.as<double>());
+  }
+}
+
+void set_bin_range(request& asked, std::string_view text) {
+  const std::vector<scalar> ends = numbers(text);
+  const auto is_finite = [](const scalar& end) { return std::isfinite(end.as<double>()); };
+  if (ends.size() != 2 || !std::all_of(ends.begin(), ends.end(), is_finite) || ends[0] > ends[1]) {
+    throw invalid_argument(fmt::format("\"{}\" is not two finite numbers, the lower first, such as 0,255.", text));
+  }
+  asked.stats.bin_range = {ends[0], ends[1]};
+}
+
+void set_axes(request& asked, std::string_view text) {
+  asked.input.axes = lower_case(text);
+  std::string_view left = "tzcyxs";
+  for (const char letter : asked.input.axes) {
+    const std::size_t place = left.find(letter);
+    if (place == std::string_view::npos) {
+      throw invalid_argument(fmt::format("\"{}\" is not letters of tzcyxs in that order, such as zyx or cyx.", text));
+    }
+    left.remove_prefix(place + 1);
+  }
+}
+
+void set_format(request& asked, std::string_view text) {
+  asked.output.format = one_of(image_extensions(), text.substr(text.starts_with('.') ? 1 : 0));
+}
+
+void set_compression(request& asked, std::string_view text) { asked.output.compression = one_of(compressions(), text); }
+
+}  // namespace
+
+const std::vector<subcommand>& subcommands() {
+  static const std::vector<subcommand> all{
+      {"run",
+       {"INPUT", "OUTPUT"},
+       true,
+       "Apply steps to an image or a folder of images. With no step, convert.",
+       "The content decides the input's format, and the extension the output's. \"-\" is standard input or output; "
+       "output there has the input's format unless --format names another. With a folder as INPUT, each image in it "
+       "goes to the folder OUTPUT under its own name.",
+       {"tilewave run scan.pgm clear.png stretch", "tilewave run photos/ clear/ --format jpg stretch"},
+       run_command},
+      {"stats",
+       {"INPUT"},
+       true,
+       "Measure an image, or the result of steps, without writing anything.",
+       "NaN and nodata are skipped, and sums are exact. An option after a step belongs to the step if it has one of "
+       "that name, so put --percentiles before the steps.",
+       {"tilewave stats cells.tif --json --percentiles 1,50,99"},
+       stats_command},
+      {"info",
+       {"INPUT"},
+       false,
+       "Show an image's format, shape, axes and type.",
+       "Only the header is read. The axes are t time, z depth or page, c channel plane, y, x, and s interleaved "
+       "sample.",
+       {"tilewave info cells.tif"},
+       info_command},
+      {"devices",
+       {},
+       false,
+       "List the CPU and the GPUs.",
+       "Where no GPU can be used, it says why.",
+       {"tilewave devices --json"},
+       devices_command},
+  };
+  return all;
+}
+
+const std::vector<command_option>& command_options() {
+  using text = std::string_view;
+  static const std::vector<command_option> all{
+      {{"device", "DEVICE",
+        "auto, cpu, gpu (all of them) or a list such as gpu:0,1. Default: TILEWAVE_DEVICE, or else auto, which runs "
+        "where it will finish first."},
+       {},
+       [](request& asked, text value) { asked.execution.device = value; }},
+      {{"memory", "SIZE",
+        "Working memory on the host and on each GPU, such as 1M or 8G. Default: TILEWAVE_MEMORY, or else a quarter of "
+        "RAM and 80% of free GPU memory."},
+       {},
+       [](request& asked, text value) { asked.execution.memory = parse_size(value); }},
+      {{"threads", "N", "CPU threads. Default: TILEWAVE_THREADS, or else one a core."},
+       {},
+       [](request& asked, text value) { asked.execution.threads = static_cast<int>(whole_number(value, 4096)); }},
+      {{"quiet", "", "No progress bar and no notes."}, {}, [](request& asked, text) { asked.quiet = true; }},
+      {{"axes", "LETTERS", "What the input's axes are, such as zyx or cyx."}, {"run", "stats", "info"}, set_axes},
+      {{"no-alpha", "", "Treat the input's alpha as one more band."},
+       {"run", "stats", "info"},
+       [](request& asked, text) { asked.input.alpha = false; }},
+      {{"nodata", "V", "The value that marks a missing sample. Default: the one in a GeoTIFF's tag."},
+       {"run", "stats"},
+       [](request& asked, text value) { asked.input.nodata = parse_scalar(value); }},
+      {{"explain", "", "Print the passes, chunks and devices, and run nothing."},
+       {"run", "stats"},
+       [](request& asked, text) { asked.explain = true; }},
+      {{"time", "", "Print each pass's device, time and GB/s to standard error."},
+       {"run", "stats"},
+       [](request& asked, text) { asked.time = true; }},
+      {{"format", "EXT", fmt::format("The output's format: {}.", fmt::join(image_extensions(), ", "))},
+       {"run"},
+       set_format},
+      {{"quality", "Q", "JPEG quality, from 1 to 100."},
+       {"run"},
+       [](request& asked, text value) { asked.output.quality = static_cast<int>(whole_number(value, 100)); }},
+      {{"compression", "NAME", fmt::format("TIFF compression: {}.", fmt::join(compressions(), ", "))},
+       {"run"},
+       set_compression},
+      {{"overwrite", "", "Allow replacing a file, INPUT included."},
+       {"run"},
+       [](request& asked, text) { asked.output.overwrite = true; }},
+      {{"percentiles", "P,...", "Exact percentiles, each from 0 to 100."}, {"stats"}, set_percentiles},
+      {{"bins", "N", "A histogram of N equal bins."},
+       {"stats"},
+       [](request& asked, text value) { asked.stats.bins = whole_number(value, std::numeric_limits<int>::max()); }},
+      {{"bin-range", "LO,HI", "The range of the bins. Default: the finite minimum and maximum."},
+       {"stats"},
+       set_bin_range},
+      {{"json", "", "Print JSON."}, {"stats", "info", "devices"}, [](request& asked, text) { asked.json = true; }},
+  };
+  return all;
+}
+
+bool command_option::applies_to(const subcommand& command) const {
+  return commands.empty() || contains(commands, command.name);
+}
+
+const step_description* find_step(std::string_view name) {
+  for (const step_description& step : steps()) {
+    if (step.name == name || contains(step.aliases, name)) return &step;
+  }
+  return nullptr;
+}
+
+std::string synopsis(const subcommand& command) {
+  std::string line = "tilewave " + command.name;
+  for (const std::string& operand : command.operands) line += " " + operand;
+  return command.takes_steps ? line + " [STEP [ARGUMENTS]]..." : line;
+}
+
+std::string synopsis(const step_description& step) {
+  std::string line = step.name;
+  for (const step_option& option : step.options) {
+    line += option.positional ? " " + synopsis(option) : " [" + synopsis(option) + "]";
+    if (option.repeatable) line += "...";
+  }
+  return line;
+}
+
+std::string synopsis(const step_option& option) {
+  if (option.positional) return option.value;
+  return option.value.empty() ? "--" + option.name : fmt::format("--{} {}", option.name, option.value);
+}
+
+}  // namespace tilewave::cli

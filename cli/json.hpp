@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <tilewave/scalar.hpp>
+
+// Each function gives the text of one JSON value. JSON libraries stop at 64-bit integers, and sums here do not.
+
+namespace tilewave::cli::json {
+
+/// Names, and the text of their values.
+using members = std::vector<std::pair<std::string_view, std::string>>;
+
+/// A byte that is not part of valid UTF-8 becomes U+FFFD.
+std::string string(std::string_view text);
+
+/// An integer in full. A float reads back as a float with the same bits; "inf" and "-inf" are strings, and NaN is null.
+std::string number(const scalar& value);
+
+template <class Number>
+std::string number(const std::optional<Number>& value) {
+  return value ? number(*value) : "null";
+}
+
+template <class Range>
+std::string numbers(const Range& values) {
+  std::string text = "[";
+  for (const auto& value : values) text += (text.size() > 1 ? ", " : "") + number(value);
+  return text + ']';
+}
+
+/// An object on one line.
+std::string object(const members& all);
+
+/// A list with a line for each item.
+std::string list(const std::vector<std::string>& items);
+
+}  // namespace tilewave::cli::json
