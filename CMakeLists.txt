@@ -15,6 +15,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(src)
 add_subdirectory(cli)
+add_subdirectory(examples)
 if(TILEWAVE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,65 @@
+# A thin front to CMakePresets.json. `make help` lists the targets.
+
+CMAKE_ARGS ?=
+ARGS ?=
+
+# The path reaches the demo through the environment, so neither make nor the shell reads anything into it.
+unexport IMAGE
+demo: export TILEWAVE_DEMO_IMAGE := $(value IMAGE)
+
+test-gpu: export TILEWAVE_REQUIRE_GPU := 1
+
+configure = cmake --preset $(1) $(CMAKE_ARGS)
+
+.PHONY: all demo test test-gpu test-sanitize bench lint format clean help
+# The targets share a build folder, and Ninja already uses every core.
+.NOTPARALLEL:
+
+all: ## Build build/bin/tilewave
+	@scripts/install-packages build
+	$(call configure,release)
+	cmake --build --preset release
+
+demo: all ## Stretch a dim test picture, or IMAGE=path
+	cmake --build build --target draw_dim_picture
+	@scripts/demo "$$TILEWAVE_DEMO_IMAGE"
+
+test: ## Build and run the tests
+	@scripts/install-packages build test
+	$(call configure,test)
+	cmake --build --preset test
+	ctest --preset test
+ifneq ($(wildcard tests/interop/requirements.txt),)
+	@scripts/install-packages python interop
+	scripts/python-environment build/venv/interop tests/interop/requirements.txt
+	TILEWAVE_COMMAND="$$PWD/build/bin/tilewave" build/venv/interop/bin/python -m pytest -q -p no:cacheprovider tests/interop
+endif
+
+test-gpu: test ## The same, and fail if there is no GPU
+
+test-sanitize: ## Run the C++ tests without CUDA, under AddressSanitizer and UBSan
+	@scripts/install-packages build test
+	$(call configure,sanitize)
+	cmake --build --preset sanitize
+	ctest --preset sanitize
+
+bench: ## Build and run the benchmark, with ARGS
+	@scripts/install-packages build
+	$(call configure,bench)
+	cmake --build --preset bench
+	build/bin/tilewave-bench $(ARGS)
+
+lint: ## Check all code, or the files and folders in ARGS
+	@scripts/install-packages build test python lint
+	$(call configure,lint)
+	scripts/lint.py --build build/lint $(ARGS)
+
+format: ## Format all code, or the files and folders in ARGS
+	@scripts/install-packages python lint
+	scripts/lint.py --format $(ARGS)
+
+clean: ## Remove build/
+	rm -rf build
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile

@@ -1,0 +1,2 @@
+add_executable(draw_dim_picture draw_dim_picture.cpp)
+target_link_libraries(draw_dim_picture PRIVATE tilewave)
