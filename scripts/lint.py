@@ -73,7 +73,7 @@ def tidy(sources: Sequence[Path], build: Path, jobs: int) -> bool:
     if not database.exists():
         sys.exit(f"lint: {database} is missing. Run `make lint`, or name a configured folder with --build.")
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in json.loads(database.read_text())}
-    # The compiler's own warnings are the build's business, and g++ has flags that clang lacks.
+    # The compiler's own warnings are the build's business.
     start = [llvm_tool("clang-tidy"), "--quiet", *(f"--extra-arg={flag}" for flag in ["-w", *INCLUDE_FLAGS])]
 
     def check(source: Path) -> bool:
