@@ -7,6 +7,7 @@
 #include <tilewave/file.hpp>
 #include <tilewave/histogram.hpp>
 #include <tilewave/image.hpp>
+#include <tilewave/map.hpp>
 #include <tilewave/pipeline.hpp>
 #include <tilewave/reduce.hpp>
 #include <tilewave/scalar.hpp>

@@ -35,6 +35,8 @@ TEST_F(carried_metadata, dots_an_inch_pass_through_each_format) {
 
 TEST_F(carried_metadata, nothing_is_made_up) {
   for (const std::string format : {"png", "jpg", "tif"}) EXPECT_EQ(through(format, {}), metadata{}) << format;
+  const metadata depth_alone{.spacing_z = 2, .unit = "um"};
+  EXPECT_EQ(through("tif", depth_alone, {2, 2, 2}), depth_alone);
 }
 
 TEST_F(carried_metadata, a_stack_keeps_its_voxel_size_and_its_unit_stays_text) {

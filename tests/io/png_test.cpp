@@ -38,6 +38,7 @@ std::string reference_file(png_kind kind, u32 width, u32 height, bool interlaced
   std::string pixels = random_image(dtype::u8, {height, static_cast<i64>(row_bytes)}, "yx").bytes;
   std::fill_n(pixels.begin(), row_bytes / 2, '\0');
   std::vector<png_bytep> rows;
+  rows.reserve(height);
   for (std::size_t y = 0; y < height; ++y) rows.push_back(reinterpret_cast<png_bytep>(&pixels[y * row_bytes]));
   png_write_image(writer, rows.data());
   png_write_end(writer, info);

@@ -35,7 +35,7 @@ TEST_F(tiff_pixels, every_type_is_read_with_every_predictor_in_both_byte_orders)
     for (const char* mode : {"wl", "wb"}) {
       EXPECT_TRUE(same_image(decode(reference_file({{.image = image}}, mode)), image)) << mode;
       for (const int predictor : {1, 2, 3}) {
-        // libtiff itself writes the float predictor wrongly in the foreign byte order.
+        // libtiff 4.5 cannot read its own big-endian files with the float predictor. tifffile covers those.
         if (predictor == 3 && (!is_float(image.info.type) || mode[1] == 'b')) continue;
         const reference_page page{
             .image = image, .tags = {{compression, COMPRESSION_LZW}, {TIFFTAG_PREDICTOR, predictor}}, .tile = 16};
@@ -229,6 +229,12 @@ TEST_F(tiff_pixels, a_tiny_file_cannot_claim_a_huge_image) {
           << codec;
     }
   }
+}
+
+TEST_F(tiff_pixels, a_tiny_image_cannot_claim_a_huge_tile) {
+  const std::string file =
+      handmade_tiff({{256, 1}, {257, 1}, {258, 8}, {259, 7}, {273, 8}, {279, 4}, {322, 16}, {323, 1U << 30}}, "abcd");
+  EXPECT_TRUE(mentions(refusal(file), "cannot hold"));
 }
 
 TEST_F(tiff_pixels, what_cannot_be_read_is_named) {

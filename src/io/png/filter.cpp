@@ -32,6 +32,13 @@ void with_predictor(png_filter filter, const Function& function) {
   refuse_damaged("a row has an unknown filter");
 }
 
+template <class Predict>
+void filter_row(const u8* row, const u8* above, i64 bytes, i64 step, u8* __restrict into, Predict predict) {
+  for (i64 i = 0; i < step; ++i) into[i] = static_cast<u8>(row[i] - predict(0, above[i], 0));
+  for (i64 i = step; i < bytes; ++i)
+    into[i] = static_cast<u8>(row[i] - predict(row[i - step], above[i], above[i - step]));
+}
+
 /// Keeps the last pixel in registers, since each pixel waits for the one before.
 template <std::size_t Step, class Predict>
 void undo_pixels(const u8* __restrict filtered, const u8* __restrict above, i64 bytes, u8* __restrict into,
@@ -57,14 +64,7 @@ double entropy_of(const std::array<int, 256>& counts) {
 }  // namespace
 
 void apply_filter(png_filter filter, const u8* row, const u8* above, i64 bytes, i64 step, u8* into) {
-  with_predictor(filter, [=](auto predict) {
-    u8* __restrict const out = into;
-    const i64 end = bytes;
-    const i64 back = step;
-    for (i64 i = 0; i < back; ++i) out[i] = static_cast<u8>(row[i] - predict(0, above[i], 0));
-    for (i64 i = back; i < end; ++i)
-      out[i] = static_cast<u8>(row[i] - predict(row[i - back], above[i], above[i - back]));
-  });
+  with_predictor(filter, [&](auto predict) { filter_row(row, above, bytes, step, into, predict); });
 }
 
 void undo_filter(png_filter filter, const u8* filtered, const u8* above, i64 bytes, i64 step, u8* into) {

@@ -79,9 +79,9 @@ class png_writer final : public block_writer {
     i64 bytes;
   };
 
-  [[nodiscard]] byte_vector filtered(byte_span levels, png_filter filter) const {
+  void filter_rows(byte_span levels, png_filter filter, byte_vector& result) const {
     const i64 rows = std::ssize(levels) / row_bytes_;
-    byte_vector result(to_size(rows * (row_bytes_ + 1)));
+    result.resize(to_size(rows * (row_bytes_ + 1)));
     for (i64 y = 0; y < rows; ++y) {
       // The row above the first belongs to another block.
       const png_filter own = y == 0 && filter != png_filter::none ? png_filter::sub : filter;
@@ -90,7 +90,6 @@ class png_writer final : public block_writer {
       into[0] = static_cast<u8>(own);
       apply_filter(own, row, y == 0 ? row : row - row_bytes_, row_bytes_, step_, into + 1);
     }
-    return result;
   }
 
   [[nodiscard]] byte_vector encode(i64 index, byte_span samples) const override {
@@ -99,13 +98,13 @@ class png_writer final : public block_writer {
     const byte_span levels = packed.empty() ? samples : packed;
     const bool is_last = index == grid().blocks() - 1;
 
-    byte_vector rows =
-        filtered(levels, choose_filter(as_u8(levels.data()), std::ssize(levels) / row_bytes_, row_bytes_, step_));
+    byte_vector rows;
+    filter_rows(levels, choose_filter(as_u8(levels.data()), std::ssize(levels) / row_bytes_, row_bytes_, step_), rows);
     byte_vector deflated = deflate_quickly(rows, is_last);
     block_sum sum{.adler = adler_of(rows), .bytes = std::ssize(rows)};
     if (is_clean(rows, deflated)) {
       // Drawings and gradients repeat their own values at length, and a filter breaks the repeats up.
-      rows = filtered(levels, png_filter::none);
+      filter_rows(levels, png_filter::none, rows);
       if (byte_vector other = deflate_thoroughly(rows, is_last, deflated.size()); !other.empty()) {
         deflated = std::move(other);
         sum.adler = adler_of(rows);

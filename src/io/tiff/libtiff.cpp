@@ -22,6 +22,7 @@ Function* find_function(const char* name) {
   return reinterpret_cast<Function*>(function);
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define TW_LIBTIFF(name) decltype(&::name) name = find_function<decltype(::name)>(#name)
 
 struct functions {
@@ -182,19 +183,18 @@ class libtiff_decoders::stream final : public segment_stream {
   void render(i64 band, i64 column) {
     const i64 width = page_->width_of(column);
     const i64 rows = page_->rows_in(band);
-    std::vector<u32> pixels(to_size(width * rows));
     TIFFRGBAImage image{};
     std::array<char, 1024> reason{};
     if (libtiff().TIFFRGBAImageBegin(&image, tiff_->get(), 1, reason.data()) != 1) {
       refuse("its colours cannot be converted ({}). Export it as RGB.", reason.data());
     }
+    const std::unique_ptr<TIFFRGBAImage, decltype(&TIFFRGBAImageEnd)> owner(&image, libtiff().TIFFRGBAImageEnd);
+    std::vector<u32> pixels(to_size(width * rows));
     image.req_orientation = image.orientation;
     image.row_offset = static_cast<int>(row_);
     image.col_offset = static_cast<int>(column * page_->segment_width);
-    const bool succeeded =
-        libtiff().TIFFRGBAImageGet(&image, pixels.data(), static_cast<u32>(width), static_cast<u32>(rows)) == 1;
-    libtiff().TIFFRGBAImageEnd(&image);
-    tiff_->check(succeeded);
+    tiff_->check(libtiff().TIFFRGBAImageGet(&image, pixels.data(), static_cast<u32>(width), static_cast<u32>(rows)) ==
+                 1);
     whole_.resize(3 * pixels.size());
     for (std::size_t at = 0; at < whole_.size(); ++at)
       whole_[at] = static_cast<std::byte>(pixels[at / 3] >> (at % 3 * 8));

@@ -72,13 +72,13 @@ void write_metadata_tags(const image_info& image, directory_builder& directory) 
   const metadata& known = image.metadata;
   for (const auto& [name, spacing] :
        {std::pair{tag::x_resolution, known.spacing_x}, {tag::y_resolution, known.spacing_y}}) {
-    const std::array<u32, 2> density = as_fraction(spacing && *spacing > 0 ? 1 / *spacing : 1);
+    if (!spacing || !(*spacing > 0)) continue;
+    const std::array<u32, 2> density = as_fraction(1 / *spacing);
     directory.add(name, field_type::rationals, 1, std::as_bytes(std::span(density)));
   }
-  const bool has_spacing = known.spacing_x || known.spacing_y;
-  const u16 unit = known.unit == "inch" ? 2 : 3;
-  directory.add_shorts(tag::resolution_unit,
-                       {has_spacing && (known.unit == "inch" || known.unit == "cm") ? unit : u16{1}});
+  const u16 known_unit = known.unit == "inch" ? 2 : 3;
+  const u16 unit = known.unit == "inch" || known.unit == "cm" ? known_unit : 1;
+  if (known.spacing_x || known.spacing_y) directory.add_shorts(tag::resolution_unit, {unit});
 
   if (profile_fits(image)) directory.add_all(tag::icc_profile, field_type::opaque, known.icc_profile);
   if (image.nodata) directory.add_text(tag::nodata, to_string(*image.nodata));

@@ -186,7 +186,10 @@ segment_survey survey_segments(const tiff_page& page) {
   i64 end = 0;
   for_each_piece(0, page.index_of(page.stored_planes(), 0, 0), 4 * kib, [&](i64, i64, i64 count, i64 index) {
     for (const segment_extent& extent : page.extents(index, count)) {
-      const i64 needed = page.rows_in(index / page.columns() % page.bands()) * page.row_bytes();
+      // libtiff decodes a tile whole, even where it reaches below the page.
+      const bool is_whole = page.is_tiled && page.needs_libtiff();
+      const i64 needed =
+          (is_whole ? page.segment_height : page.rows_in(index / page.columns() % page.bands())) * page.row_bytes();
       page.directory.source().require(extent.offset, extent.bytes);
       if (needed > capacity_of(page, extent.bytes)) {
         refuse("it is truncated or damaged: {} bytes cannot hold a strip or tile of {}. Copy or export it again.",
