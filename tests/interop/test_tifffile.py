@@ -35,6 +35,11 @@ def test_tifffile_reads_a_stack_of_bands(tilewave, noise, bands):
     assert_array_equal(tifffile.imread(tilewave.write(samples, "out.tif", "--axes", "zyxs")), samples, strict=True)
 
 
+def test_deflate_strips_have_no_predictor_for_imagej_to_miss(tilewave, noise):
+    with tifffile.TiffFile(tilewave.write(noise((3, 5, 6)), "out.tif", "--compression", "deflate")) as file:
+        assert file.pages[0].predictor == 1
+
+
 def test_tifffile_reads_a_large_tiled_plane(tilewave, noise):
     samples = noise((2050, 2100, 3), "uint16")
     with tifffile.TiffFile(tilewave.write(samples, "out.tif", "--compression", "deflate")) as file:

@@ -34,9 +34,7 @@ struct tiff_layout {
       : image(request.image),
         lengths(picture_of(image, "TIFF")),
         codec(codec_of(request.options.compression)),
-        is_always_big(request.format == "btf"),
-        // tifffile undoes the other predictors only with an optional package, and older libtiff not at all.
-        has_predictor(codec != tiff_codec::none && !is_float(image.type) && size_of(image.type) < 8) {
+        is_always_big(request.format == "btf") {
     check_pages(lengths);
     if (lengths.samples > 65535) refuse("TIFF holds up to 65535 samples a pixel. Write a .npy.");
     metadata& known = image.metadata;
@@ -47,6 +45,10 @@ struct tiff_layout {
       known.unit = std::string("cm");
     }
     choose_segments();
+    // tifffile undoes the float predictor only with an optional package, and older libtiff has none for 64 bits.
+    // ImageJ shows Deflate strips without undoing theirs.
+    has_predictor = codec != tiff_codec::none && !is_float(image.type) && size_of(image.type) < 8 &&
+                    (codec != tiff_codec::deflate || is_tiled);
   }
 
   /// Tiles keep the row above near enough for a codec to use it, but ImageJ reads only strips.
@@ -139,7 +141,7 @@ struct tiff_layout {
   picture lengths;
   tiff_codec codec;
   bool is_always_big;
-  bool has_predictor;
+  bool has_predictor = false;
   bool is_tiled = false;
   i64 segment_width = 0;
   i64 segment_height = 0;
