@@ -124,7 +124,8 @@ struct tiff_layout {
   /// `start_of(index)` is the offset of a segment, counting through all pages and one further.
   void append_directories(output_file& file, const std::function<i64(i64)>& start_of) const {
     const i64 word = word_for(file.size());
-    byte_vector pending(to_size(file.size() % 2));
+    if (file.size() % 2 == 1) file.append(bytes_of({"\0", 1}));  // A directory starts on an even offset.
+    byte_vector pending;
     std::vector<i64> starts(to_size(segments_in_page() + 1));
     for (i64 page = 0; page < grid.pages; ++page) {
       for (i64 strip = 0; strip < std::ssize(starts); ++strip)
