@@ -29,8 +29,6 @@ else()
   tilewave_layer(tilewave_gpu cuda/absent/*.cpp)
 endif()
 target_link_libraries(tilewave_gpu PUBLIC tilewave_core)
-# The core declares native_platform() and this layer defines it, so the linker must read the two in turn.
-target_link_libraries(tilewave_core INTERFACE $<LINK_ONLY:tilewave_gpu>)
 
 find_package(TBB REQUIRED)
 tilewave_layer(tilewave engine/*.cpp ops/*.cpp steps/*.cpp)

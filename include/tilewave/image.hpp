@@ -48,9 +48,6 @@ class TILEWAVE_API image_view {
     check();
   }
 
-  template <element_range Range>
-  image_view(const Range& range) : image_view(const_view(range)) {}
-
   [[nodiscard]] const const_view& samples() const { return samples_; }
   [[nodiscard]] const image_info& info() const { return info_; }
 

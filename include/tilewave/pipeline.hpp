@@ -5,13 +5,19 @@
 #include <string_view>
 #include <vector>
 
+#include <tilewave/arithmetic.hpp>
 #include <tilewave/executor.hpp>
 #include <tilewave/export.hpp>
 #include <tilewave/file.hpp>
 #include <tilewave/image.hpp>
+#include <tilewave/light.hpp>
+#include <tilewave/project.hpp>
+#include <tilewave/scan.hpp>
+#include <tilewave/select.hpp>
 #include <tilewave/statistics.hpp>
 #include <tilewave/step.hpp>
 #include <tilewave/stretch.hpp>
+#include <tilewave/tone.hpp>
 
 namespace tilewave {
 
@@ -31,7 +37,24 @@ struct run_options {
 /// `invalid_argument`, naming the step.
 class TILEWAVE_API pipeline {
  public:
+  // Each step is described with the function of its name.
   pipeline& stretch(const stretch_options& options = {});
+  pipeline& gray(const gray_options& options = {});
+  pipeline& light(const light_options& options);
+  pipeline& invert();
+  pipeline& threshold(const threshold_options& options = {});
+  pipeline& cast(dtype type, const cast_options& options = {});
+  pipeline& add(const operand& second);
+  pipeline& subtract(const operand& second);
+  pipeline& multiply(const operand& second);
+  pipeline& divide(const operand& second);
+  pipeline& negate();
+  pipeline& project(const project_options& options = {});
+  pipeline& transpose();
+  pipeline& scan(const scan_options& options = {});
+  pipeline& offsets();
+  pipeline& select(const select_options& options, const std::filesystem::path& mask_file = {});
+  pipeline& invert_permutation();
 
   /// Adds a step of `steps()` by name, with its arguments as text.
   pipeline& step(std::string_view name, const std::vector<step_argument>& arguments = {});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tilewave/arithmetic.hpp>
 #include <tilewave/array.hpp>
 #include <tilewave/dtype.hpp>
 #include <tilewave/error.hpp>
@@ -7,12 +8,21 @@
 #include <tilewave/file.hpp>
 #include <tilewave/histogram.hpp>
 #include <tilewave/image.hpp>
+#include <tilewave/light.hpp>
 #include <tilewave/map.hpp>
+#include <tilewave/permute.hpp>
 #include <tilewave/pipeline.hpp>
+#include <tilewave/project.hpp>
 #include <tilewave/reduce.hpp>
 #include <tilewave/scalar.hpp>
+#include <tilewave/scan.hpp>
+#include <tilewave/search.hpp>
+#include <tilewave/select.hpp>
+#include <tilewave/sequence.hpp>
 #include <tilewave/shape.hpp>
 #include <tilewave/statistics.hpp>
 #include <tilewave/step.hpp>
 #include <tilewave/stretch.hpp>
+#include <tilewave/tone.hpp>
+#include <tilewave/transpose.hpp>
 #include <tilewave/view.hpp>

@@ -24,6 +24,10 @@ void checker::output(const const_view& given, dtype type, const shape& lengths) 
   if (may_overlap_itself(given)) refuse("the output's strides make its elements overlap. Give each its own memory.");
 }
 
+void checker::flat_output(const const_view& given, dtype type, i64 count) const {
+  output(given, type, given.size() == count ? given.shape() : shape{count});
+}
+
 void checker::disjoint(std::string_view name, const const_view& input, const const_view& output) const {
   if (may_overlap(input, output)) refuse("the output overlaps {}. Write to a separate array.", name);
 }

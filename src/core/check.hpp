@@ -28,6 +28,9 @@ class checker {
   /// `output` has this type and shape, and no two of its positions share memory.
   void output(const const_view& given, dtype type, const shape& lengths) const;
 
+  /// Likewise, with `count` elements in any shape.
+  void flat_output(const const_view& given, dtype type, std::int64_t count) const;
+
   void disjoint(std::string_view name, const const_view& input, const const_view& output) const;
 
   /// Allows work in place, where each element of `output` replaces its twin in `input`.

@@ -149,7 +149,7 @@ std::shared_ptr<void> context::reserve(i64 bytes, location where) {
 }
 
 std::vector<int> context::choose_gpus(const demand& whole) const {
-  if (settings_.device == choice::cpu) return {};
+  if (settings_.device == choice::cpu || whole.host_only) return {};
   const std::vector<int>& named = settings_.gpus;
   if (whole.data_gpu && (named.empty() || std::count(named.begin(), named.end(), *whole.data_gpu) > 0)) {
     return {*whole.data_gpu};

@@ -38,6 +38,7 @@ struct demand {
   std::optional<int> data_gpu{};  ///< A GPU that holds some of the data.
   bool moves = false;             ///< Some data is out of the worker's reach.
   bool staged = false;            ///< Some of that cannot be copied directly, and needs a host thread.
+  bool host_only = false;         ///< Something that is read at random does not fit a GPU.
   bool files = false;
   bool sequential = false;  ///< A source can be read only once, from start to end.
   bool compressed = false;  ///< A source decodes whole blocks for any sample of them.
@@ -49,10 +50,10 @@ struct demand {
   i64 block_step = 1;
   i64 block_bytes = 0;  ///< Of a compressed source.
 
-  /// A step takes this many samples at once, so a sequential source cannot serve chunks that cut `pixel_axis` between
-  /// them.
-  i64 pixel_samples = 1;
-  int pixel_axis = -1;
+  /// A step takes this many samples at once: a pixel's, or a float scan's tile. A source that is read only once cannot
+  /// serve chunks that cut between them, so chunks start at multiples of it along `granule_axis`.
+  i64 granule = 1;
+  int granule_axis = -1;
 
   void add_buffer(i64 bytes) { buffers += round_up(bytes, 256); }
 

@@ -15,9 +15,6 @@ struct job {
   std::string name;
   shape domain;
 
-  /// Chunks of a one-dimensional domain start at multiples of this.
-  i64 granule = 1;
-
   /// Bytes of `lane::state`: memory that starts as zeros and lasts through all chunks of a lane.
   i64 state_bytes = 0;
 

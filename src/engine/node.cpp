@@ -66,7 +66,7 @@ class reshape_node final : public node {
     need.cost = before.cost + (need.cost - before.cost) * times;
     need.tiled = before.tiled;
     for (int axis = 0; need.sequential && axis < rank(); ++axis) {
-      if (lengths()[axis] > 1) need.pixel_axis = axis;
+      if (lengths()[axis] > 1) need.granule_axis = axis;
     }
     if (need.block_step != before.block_step) restate_block(need);
   }

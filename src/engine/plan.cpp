@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-#include <numeric>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
@@ -56,7 +55,7 @@ class cutter {
   /// Cuts `axis` to the next smaller power of two of steps, so that chunks line up with blocks and vectors.
   [[nodiscard]] std::optional<choice> halved_along(const choice& current, int axis) const {
     const i64 length = current.chunk[axis];
-    const i64 granule = std::lcm(work_.granule, axis == whole_.pixel_axis ? whole_.pixel_samples : 1);
+    const i64 granule = axis == whole_.granule_axis ? whole_.granule : 1;
     const bool in_blocks = granule == 1 && work_.domain[axis] == whole_.block_axis_length;
     const bool cuts_block = in_blocks && length <= whole_.block_step;
     const i64 step = in_blocks && !cuts_block ? whole_.block_step : granule;

@@ -24,6 +24,30 @@ void memory_sink::survey_output(const shape& extent, demand& need) const {
   need.staged |= !is_within_reach(target_.where, need.worker) && !can_copy_directly(target_, extent);
 }
 
+flat_memory_sink::flat_memory_sink(const stored& target) : target_(target) {
+  const node_ptr flat = flattened(memory_node(target));
+  if (flat->memory() != nullptr) as_one_axis_.emplace(*flat->memory());
+}
+
+std::byte* flat_memory_sink::open(lane& on, const box& region) const {
+  return as_one_axis_ ? as_one_axis_->open(on, region) : on.buffer(region.count() * size_of(target_.elements.type()));
+}
+
+void flat_memory_sink::close(lane& on, const box& region, const std::byte* written) const {
+  if (as_one_axis_) return as_one_axis_->close(on, region, written);
+  for_each_box(region.origin[0], region.count(), target_.elements.shape(), [&](const box& part) {
+    on.store(std::exchange(written, written + part.count() * size_of(target_.elements.type())), part, target_);
+  });
+}
+
+void flat_memory_sink::survey_output(const shape& extent, demand& need) const {
+  if (as_one_axis_) return as_one_axis_->survey_output(extent, need);
+  const i64 bytes = extent.count() * size_of(target_.elements.type());
+  need.touch(target_, bytes);
+  need.add_buffer(bytes);
+  need.staged |= !is_within_reach(target_.where, need.worker);
+}
+
 void store_at(context& call, const node& input, const sink& output, const shape& origin, const std::string& label) {
   const std::string name = join_labels(input.label(), label);
   call.run({.name = name.empty() ? "copy" : name,

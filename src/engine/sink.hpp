@@ -39,6 +39,20 @@ class memory_sink final : public sink {
   stored target_;
 };
 
+/// Takes runs of flat indices for memory of any shape and strides.
+class flat_memory_sink final : public sink {
+ public:
+  explicit flat_memory_sink(const stored& target);
+
+  std::byte* open(lane& on, const box& region) const override;
+  void close(lane& on, const box& region, const std::byte* written) const override;
+  void survey_output(const shape& extent, demand& need) const override;
+
+ private:
+  stored target_;
+  std::optional<memory_sink> as_one_axis_;
+};
+
 /// Runs the pass that computes all of `input` into `output`. `label` is added to the pass's name.
 void store(context& call, const node& input, const sink& output, const std::string& label = "");
 void store(context& call, const node& input, const const_view& output);

@@ -1,7 +1,7 @@
 #include "ops/point.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "core/image.hpp"
@@ -152,7 +152,7 @@ class typed_chain_node final : public chain_node {
   void survey(const shape& extent, demand& need) const override {
     const box pixels = with_whole_pixels(whole(extent));
     if (pixels.extent != extent) need.add_buffer(bytes_in(pixels.extent));
-    if (whole_pixels_) need.pixel_samples = std::max(need.pixel_samples, length_of(links_.back().result, 's'));
+    if (whole_pixels_) need.granule = std::lcm(need.granule, length_of(links_.back().result, 's'));
     const shape source = source_of(pixels).extent;
     input_->survey_fetch(source, need);
     for (const link& item : links_) {

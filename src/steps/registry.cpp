@@ -13,6 +13,12 @@ const std::vector<step_entry>& entries() {
     std::vector<step_entry> joined;
     for (const auto family : {
              stretch_steps,
+             tone_steps,
+             light_steps,
+             arithmetic_steps,
+             project_steps,
+             transpose_steps,
+             array_steps,
          }) {
       for (step_entry& entry : family()) joined.push_back(std::move(entry));
     }

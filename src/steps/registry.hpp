@@ -9,5 +9,11 @@ namespace tilewave::detail {
 // Each file of steps describes its own, and registry.cpp lists the files.
 
 std::vector<step_entry> stretch_steps();
+std::vector<step_entry> tone_steps();
+std::vector<step_entry> light_steps();
+std::vector<step_entry> arithmetic_steps();
+std::vector<step_entry> project_steps();
+std::vector<step_entry> transpose_steps();
+std::vector<step_entry> array_steps();
 
 }  // namespace tilewave::detail

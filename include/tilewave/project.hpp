@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+#include <tilewave/executor.hpp>
+#include <tilewave/export.hpp>
+#include <tilewave/image.hpp>
+
+namespace tilewave {
+
+enum class project_op : std::uint8_t { max, min, sum, mean };
+
+struct project_options {
+  project_op op = project_op::max;
+  char axis = 'z';
+};
+
+/// Reduces one named axis, so that channels never mix. Sums are exact, in u64, i64 or f64, and means are f64.
+/// Nodata is skipped, and is the result where there is nothing else.
+TILEWAVE_API image project(const image_view& input, const project_options& options = {},
+                           const executor& on = default_executor());
+TILEWAVE_API void project(const image_view& input, const view& output, const project_options& options = {},
+                          const executor& on = default_executor());
+
+}  // namespace tilewave

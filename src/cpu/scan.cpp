@@ -1,0 +1,181 @@
+// A group's runs are turned on their side, so that each lane of a vector scans one run.
+
+#include "kernels/scan.hpp"
+
+#include "cpu/targets.hpp"
+
+#define HWY_TARGET_INCLUDE "cpu/scan.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/transpose-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilewave::detail::HWY_NAMESPACE {
+
+template <class Rule>
+class scanner {
+  using held = typename Rule::held;
+  using total = typename Rule::total;
+  static constexpr int runs = runs_in_a_group;
+
+ public:
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the arrays are written before they are read
+  explicit scanner(const scan_kernel& kernel) : kernel_(kernel) {}
+
+  void run() {
+    total tiles_before = Rule::from_bits(kernel_.carry);
+    for (i64 tile = 0; tile < kernel_.output_count; tile += Rule::tile) {
+      total groups_before = 0;
+      for (first_ = tile; first_ < std::min(tile + Rule::tile, kernel_.output_count); first_ += Rule::group) {
+        const held* const values = load();
+        const total own = kernel_.tile_totals != nullptr ? total_of(values) : scan(values, tiles_before, groups_before);
+        groups_before = Rule::combine(groups_before, own);
+      }
+      if (kernel_.tile_totals != nullptr) kernel_.tile_totals[tile / Rule::tile] = Rule::to_bits(groups_before);
+      tiles_before = Rule::combine(tiles_before, groups_before);
+    }
+    hwy::FlushStream();
+  }
+
+  /// Converts the group's elements from `T`, or to it.
+  template <class T>
+  HWY_NOINLINE void operator()(T) {
+    const bool inverted = kernel_.inverted;
+    const i64 count = converting_;
+    if constexpr (scan_reads<Rule, T>) {
+      const auto* const from = reinterpret_cast<const T*>(kernel_.input) + first_;
+      if (target_ == nullptr) {
+        TW_VECTOR_LOOP
+        for (i64 i = 0; i < count; ++i) flat_[i] = to_scanned<Rule>(from[i], inverted);
+      }
+    }
+    if constexpr (scan_writes<Rule, T>) {
+      if (auto* const to = reinterpret_cast<T*>(target_); to != nullptr) {
+        TW_VECTOR_LOOP
+        for (i64 i = 0; i < count; ++i) to[i] = from_scanned<Rule, T>(flat_[i], inverted);
+      }
+    }
+  }
+
+ private:
+  const held* load() {
+    const i64 width = size_of(kernel_.input_type);
+    converting_ = std::clamp<i64>(kernel_.count - first_, 0, Rule::group);
+    if (converting_ > 0) prefetch_ahead(kernel_.input + first_ * width, converting_ * width);
+    if (converting_ == Rule::group && kernel_.is_held<Rule>(kernel_.input_type))
+      return reinterpret_cast<const held*>(kernel_.input) + first_;
+    target_ = nullptr;
+    if (converting_ > 0) with_type(kernel_.input_type, *this);
+    std::fill(flat_ + converting_, flat_ + Rule::group, held{0});
+    return flat_;
+  }
+
+  void store() {
+    const i64 width = size_of(kernel_.output_type);
+    converting_ = std::min<i64>(kernel_.output_count - first_, Rule::group);
+    const bool is_held = kernel_.is_held<Rule>(kernel_.output_type);
+    target_ = reinterpret_cast<std::byte*>(turned_);
+    if (!is_held) with_type(kernel_.output_type, *this);
+    copy_out(kernel_.output + first_ * width, is_held ? flat_ : turned_[0], converting_ * width, kernel_.bypass_cache);
+  }
+
+  static HWY_INLINE void turn(const held* from, int rows, int columns, held* to) {
+    constexpr i64 cell = sizeof(held);
+    for (i64 i = 0; i < rows; i += square_side<cell>) {
+      for (i64 j = 0; j < columns; j += square_side<cell>) {
+        turn_square<cell>(reinterpret_cast<const std::byte*>(from + i * columns + j), columns * cell,
+                          reinterpret_cast<std::byte*>(to + j * rows + i), rows * cell, cell);
+      }
+    }
+  }
+
+  /// Fills `turned_` and `runs_before_`, and returns the group's total.
+  HWY_INLINE total chain_runs(const held* values) {
+    turn(values, runs, Rule::run, turned_[0]);
+    total sums[runs]{};
+    for (const auto& row : turned_) {
+      TW_VECTOR_LOOP
+      for (int k = 0; k < runs; ++k) sums[k] = Rule::combine(sums[k], row[k]);
+    }
+    total running = 0;
+    for (int k = 0; k < runs; ++k) runs_before_[k] = std::exchange(running, Rule::combine(running, sums[k]));
+    return running;
+  }
+
+  HWY_NOINLINE total total_of(const held* values) {
+    if constexpr (Rule::is_associative) {
+      total all = 0;
+      for (int i = 0; i < Rule::group; ++i) all = Rule::combine(all, values[i]);
+      return all;
+    } else {
+      return chain_runs(values);
+    }
+  }
+
+  template <bool Exclusive>
+  HWY_INLINE void scan_runs(total tiles_before, total groups_before) {
+    total sums[runs]{};
+    for (auto& row : turned_) {
+      TW_VECTOR_LOOP
+      for (int k = 0; k < runs; ++k) {
+        const total next = Rule::combine(sums[k], row[k]);
+        const total within = Rule::combine(runs_before_[k], Exclusive ? sums[k] : next);
+        row[k] = Rule::finish(Rule::combine(tiles_before, Rule::combine(groups_before, within)));
+        sums[k] = next;
+      }
+    }
+  }
+
+  HWY_NOINLINE total scan(const held* values, total tiles_before, total groups_before) {
+    const total own = chain_runs(values);
+    if constexpr (std::is_same_v<held, u64> && !Rule::is_max) {
+      if (kernel_.check != scan_check::none) check(values, tiles_before + groups_before);
+    }
+    if (kernel_.exclusive) {
+      scan_runs<true>(tiles_before, groups_before);
+    } else {
+      scan_runs<false>(tiles_before, groups_before);
+    }
+    turn(turned_[0], Rule::run, runs, flat_);
+    store();
+    return own;
+  }
+
+  HWY_NOINLINE void check(const u64* values, u64 before) const {
+    // Small values on a total that is far from any limit need no closer look.
+    const u64 bias = kernel_.check == scan_check::signed_overflow ? u64{1} << 48 : 0;
+    u64 reach = 0;
+    for (int i = 0; i < Rule::group; ++i) reach |= values[i] + bias;
+    const u64 most = before + (bias << 14) + (reach >> 49 == 0 ? reach * Rule::group : u64{1} << 63);
+    if ((before + (bias << 14)) >> 63 == 0 && most <= std::min(kernel_.limit, ~u64{0} >> 1)) return;
+    for (int i = 0; i < Rule::group; before += values[i++]) {
+      if (kernel_.is_fault(before, values[i])) kernel_.report(values[i], first_ + i);
+    }
+  }
+
+  const scan_kernel& kernel_;
+  i64 first_ = 0;
+  i64 converting_ = 0;
+  std::byte* target_ = nullptr;
+  alignas(64) held flat_[Rule::group];
+  alignas(64) held turned_[Rule::run][runs];
+  alignas(64) total runs_before_[runs];
+};
+
+template <class Rule>
+void scan(const scan_kernel& kernel) {
+  scanner<Rule>(kernel).run();
+}
+
+}  // namespace tilewave::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tilewave::detail {
+
+void scan_kernel::on_cpu() const {
+  with_scan_rule(kind, [this]<class Rule>(Rule) { TW_DISPATCH(scan<Rule>)(*this); });
+}
+
+}  // namespace tilewave::detail
+#endif

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "formula/number.hpp"
+#include "kernels/fault.hpp"
+
+namespace tilewave::detail {
+
+/// Moves elements between a chunk and a window of the array that the chunk's indices point into. Indices that point
+/// outside the window are left for another pass, and those outside the array are a fault.
+struct permute_kernel {
+  enum direction : u8 {
+    gather,   ///< `chunk[i] = window[index[i]]`
+    scatter,  ///< `window[index[i]] = chunk[i]`
+    invert,   ///< `window[index[i]] = first_position + i`
+  };
+
+  direction what = gather;
+  dtype index_type = dtype::i64;
+  const std::byte* indices = nullptr;
+  i64 first_position = 0;
+  i64 count = 0;
+  std::byte* chunk = nullptr;
+  i64 width = 1;
+
+  std::byte* window = nullptr;
+  i64 window_start = 0;
+  i64 window_size = 0;
+  i64 array_size = 0;
+  u32* written = nullptr;  ///< A bit for each element of the window, which all lanes share.
+  u64* fault_code = nullptr;
+
+  /// A negative index comes out as a huge one.
+  [[nodiscard]] TW_FORMULA u64 index_at(i64 i) const {
+    return with_width(size_of(index_type), [&]<class T>(T) -> u64 {
+      const T bits = reinterpret_cast<const T*>(indices)[i];
+      return is_signed_integer(index_type) && bits >= sign_bit<T> ? ~u64{0} : bits;
+    });
+  }
+
+  /// Whether this is the first write to `slot` of the window.
+  [[nodiscard]] TW_FORMULA bool claim(u64 slot) const {
+    const u32 bit = 1U << slot % 32;
+#ifdef __CUDA_ARCH__
+    return (atomicOr(written + slot / 32, bit) & bit) == 0;
+#else
+    return (__atomic_fetch_or(written + slot / 32, bit, __ATOMIC_RELAXED) & bit) == 0;
+#endif
+  }
+
+  template <class T>
+  TW_FORMULA void move(i64 i, u64 index) const {
+    const u64 slot = index - static_cast<u64>(window_start);
+    if (index >= static_cast<u64>(array_size)) {
+      raise_fault(fault_code, fault::bad_index, first_position + i);
+    } else if (slot >= static_cast<u64>(window_size)) {
+      return;
+    } else if (what == gather) {
+      reinterpret_cast<T*>(chunk)[i] = reinterpret_cast<const T*>(window)[slot];
+    } else if (claim(slot)) {
+      reinterpret_cast<T*>(window)[slot] =
+          what == invert ? static_cast<T>(first_position + i) : reinterpret_cast<const T*>(chunk)[i];
+    } else {
+      raise_fault(fault_code, fault::repeated_index, static_cast<i64>(index));
+    }
+  }
+
+  void on_cpu() const;
+  void on_cuda(cuda_launch& on) const;
+};
+
+}  // namespace tilewave::detail

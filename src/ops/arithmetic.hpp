@@ -1,0 +1,20 @@
+#pragma once
+
+// Arithmetic and casts as point steps: which precision is exact for them, and what becomes of white and nodata.
+
+#include "ops/point.hpp"
+
+namespace tilewave::detail {
+
+lazy_image combine_with_number(const char* name, point_op op, const lazy_image& input, const scalar& number);
+
+/// `other` has the input's shape.
+lazy_image combine_with_array(const char* name, point_op op, const lazy_image& input, const lazy_image& other);
+
+lazy_image cast_image(const lazy_image& input, dtype type, bool rescale);
+node_ptr cast_samples(const node_ptr& input, dtype type);
+
+/// The input's nodata as a cast to `type` leaves it.
+std::optional<scalar> carried_nodata(const image_info& input, dtype type);
+
+}  // namespace tilewave::detail

@@ -1,0 +1,95 @@
+#include "ops/selection.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/check.hpp"
+#include "core/scalar.hpp"
+#include "ops/tally.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+/// The keys of the first value that is not less than a bound and of the last that is not greater. They may lie just
+/// outside the type's keys.
+struct neighbours {
+  i128 at_least;
+  i128 at_most;
+};
+
+neighbours keys_around(const scalar& bound, dtype type) {
+  return with_type(type, [&]<class T>(T) -> neighbours {
+    if constexpr (is_real<T>) {
+      const T rounded = bound.as<T>();
+      if (magnitude_bits(rounded) == 0) return {sign_bit<T> - 1U, sign_bit<T>};
+      if (is_finite(rounded) || std::isinf(bound.as<double>())) return {to_key(rounded), to_key(rounded)};
+      // A bound past the type's range lies between its last finite value and infinity.
+      const i128 key = to_key(rounded);
+      return bound > 0 ? neighbours{key, key - 1} : neighbours{key + 1, key};
+    } else {
+      const double real = std::clamp(bound.as<double>(), -0x1p70, 0x1p70);
+      const i128 lowest = lowest_of(dtype_of<T>);
+      if (bound.is_integer() && std::abs(real) < 0x1p70) return {bound.as<i128>() - lowest, bound.as<i128>() - lowest};
+      return {static_cast<i128>(std::ceil(real)) - lowest, static_cast<i128>(std::floor(real)) - lowest};
+    }
+  });
+}
+
+void set_divisor(selection& conditions, dtype type, i128 divisor) {
+  const u64 all_ones = size_of(type) == 8 ? ~u64{0} : ~u32{0};
+  conditions.largest_quotient = 0;
+  if (divisor > all_ones) return;
+  conditions.largest_quotient = all_ones / static_cast<u64>(divisor);
+  conditions.shift = static_cast<u32>(std::countr_zero(static_cast<u64>(divisor)));
+  // Newton's method doubles the correct bits each time, and an odd number is its own inverse modulo 8.
+  const u64 odd = static_cast<u64>(divisor) >> conditions.shift;
+  conditions.inverse = odd;
+  for (int i = 0; i < 5; ++i) conditions.inverse *= 2 - odd * conditions.inverse;
+}
+
+}  // namespace
+
+void check_selection(const select_options& options) {
+  const checker check("select");
+  if (options.divisible_by && whole_number(*options.divisible_by).value_or(0) == 0) {
+    check.refuse("the divisor must be a whole number other than zero, not {}.", to_string(*options.divisible_by));
+  }
+  for (const auto& bound : {options.gt, options.ge, options.lt, options.le, options.eq, options.ne}) {
+    if (bound && std::isnan(bound->as<double>()))
+      check.refuse("a comparison with NaN means nothing. Select finite values instead.");
+  }
+}
+
+std::optional<selection> compile_selection(dtype type, const select_options& options) {
+  check_selection(options);
+  const bool compares = options.gt || options.ge || options.lt || options.le || options.eq;
+  selection conditions{make_filter(type,
+                                   options.finite ? skip::not_finite
+                                   : compares     ? skip::nan
+                                                  : skip::nothing,
+                                   options.ne)};
+  if (options.divisible_by) {
+    if (is_float(type))
+      checker("select").refuse("divisibility needs integers, not {}. Cast the input first.", to_string(type));
+    const i128 divisor = whole_number(*options.divisible_by).value_or(1);
+    set_divisor(conditions, type, divisor < 0 ? -divisor : divisor);
+  }
+
+  i128 first = conditions.filter.first;
+  i128 last = std::min(first + conditions.filter.span, (i128{1} << (8 * size_of(type))) - 1);
+  if (options.gt) first = std::max(first, keys_around(*options.gt, type).at_most + 1);
+  if (options.lt) last = std::min(last, keys_around(*options.lt, type).at_least - 1);
+  for (const auto& bound : {options.ge, options.eq}) {
+    if (bound) first = std::max(first, keys_around(*bound, type).at_least);
+  }
+  for (const auto& bound : {options.le, options.eq}) {
+    if (bound) last = std::min(last, keys_around(*bound, type).at_most);
+  }
+  if (first > last) return std::nullopt;
+  conditions.filter.first = static_cast<u64>(first);
+  conditions.filter.span = static_cast<u64>(last - first);
+  return conditions;
+}
+
+}  // namespace tilewave::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include <tilewave/select.hpp>
+
+#include "kernels/select.hpp"
+
+namespace tilewave::detail {
+
+/// Throws `invalid_argument` for options that no input could use.
+void check_selection(const select_options& options);
+
+/// The conditions on values of `type`, or nothing if no value can meet them.
+std::optional<selection> compile_selection(dtype type, const select_options& options);
+
+}  // namespace tilewave::detail

@@ -1,0 +1,69 @@
+#include <tilewave/project.hpp>
+
+#include <array>
+
+#include "core/image.hpp"
+#include "core/text.hpp"
+#include "ops/arithmetic.hpp"
+#include "ops/reduce.hpp"
+#include "steps/registry.hpp"
+
+namespace tilewave {
+namespace {
+
+using namespace detail;
+
+lazy_image projected(context& call, const lazy_image& input, const project_options& options) {
+  const int axis = axis_of(input.info, options.axis);
+  if (axis < 0) {
+    checker("project").refuse("the input has no {} axis, only \"{}\" ({}). Name one of those, or leave the step out.",
+                              options.axis, input.info.axes, to_string(input.info.shape));
+  }
+  const statistic what = std::array{statistic::max, statistic::min, statistic::sum, statistic::mean}.at(
+      static_cast<std::size_t>(options.op));
+  image_info result = input.info;
+  result.type = result_type(what, input.info.type);
+  result.shape = erased(result.shape, axis);
+  result.axes.erase(static_cast<std::size_t>(axis), 1);
+  result.nodata = carried_nodata(input.info, result.type);
+  if (what == statistic::sum && !is_float(result.type)) result.white = default_white(result.type);
+  if (what == statistic::mean) result.white = result.white.as<double>();
+  if (options.axis == 's') result.alpha = false;
+  if (options.axis == 'z') result.metadata.spacing_z.reset();
+  const reduction how{what, make_filter(input.info.type, skip::nothing, input.info.nodata), result.nodata, "project"};
+  return {reduced(call, input.samples, axis, how), result};
+}
+
+}  // namespace
+
+pipeline& pipeline::project(const project_options& options) {
+  if (std::string_view("tzcyxs").find(options.axis) == std::string_view::npos) {
+    checker("project").refuse("the axis must be one of t, z, c, y, x and s.");
+  }
+  return append({.name = "project", .apply = [options](context& call, const lazy_image& input) {
+                   return projected(call, input, options);
+                 }});
+}
+
+image project(const image_view& input, const project_options& options, const executor& on) {
+  return pipeline{}.project(options)(input, on);
+}
+
+void project(const image_view& input, const view& output, const project_options& options, const executor& on) {
+  pipeline{}.project(options)(input, output, on);
+}
+
+std::vector<step_entry> detail::project_steps() {
+  return {{{.name = "project",
+            .summary = "Reduce a stack along one axis",
+            .example = "project --op max",
+            .options = {{"op", "max|min|sum|mean", "What to take along the axis (default: max)"},
+                        {"axis", "t|z|c|y|x|s", "The axis (default: z)"}}},
+           [](pipeline& chain, const step_arguments& given) {
+             const std::string axis = lower_case(given.text("axis").value_or("z"));
+             chain.project({given.choice<project_op>("op", {"max", "min", "sum", "mean"}).value_or(project_op::max),
+                            axis.size() == 1 ? axis[0] : '?'});
+           }}};
+}
+
+}  // namespace tilewave
