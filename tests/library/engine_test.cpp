@@ -1,0 +1,194 @@
+// What the engine promises about traffic, memory, faults and streams, counted on simulated GPUs.
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <numeric>
+#include <thread>
+
+#include "support/everywhere.hpp"
+
+namespace tilewave::testing {
+namespace {
+
+using counters = simulated_gpus::counters;
+
+constexpr std::int64_t kib = 1024;
+constexpr std::int64_t count = 1 << 20;
+
+std::vector<std::int32_t> counting() {
+  std::vector<std::int32_t> values(count);
+  std::iota(values.begin(), values.end(), 0);
+  return values;
+}
+
+class streaming : public ::testing::TestWithParam<int> {};
+INSTANTIATE_TEST_SUITE_P(gpus, streaming, ::testing::Values(1, 2, 3));
+
+TEST_P(streaming, a_scan_crosses_the_link_once_each_way_within_the_budget) {
+  simulated_gpus machine(GetParam());
+  std::vector<std::int32_t> values(count, 1);
+  scan(values, values, {.exclusive = true}, executor({.device = "gpu", .memory = 256 * kib}));
+  EXPECT_EQ(values, counting());
+  EXPECT_EQ(machine.total(&counters::uploaded), 4 * count);
+  EXPECT_LT(machine.total(&counters::downloaded), 4 * count + 4 * kib);
+  EXPECT_GT(machine.most_busy_queues(), 1);
+  for (int number = 0; number < GetParam(); ++number) {
+    EXPECT_GT(machine.of(number).launches, 0);
+    EXPECT_LE(machine.of(number).peak, 256 * kib);
+  }
+}
+
+TEST_P(streaming, a_select_brings_back_only_what_it_keeps) {
+  simulated_gpus machine(GetParam());
+  const array quarters = select(counting(), {.divisible_by = 4}, executor({.device = "gpu", .memory = 256 * kib}));
+  EXPECT_EQ(machine.total(&counters::uploaded), 4 * count);
+  EXPECT_LT(machine.total(&counters::downloaded), count + 4 * kib);
+  EXPECT_LE(machine.of(0).peak, 256 * kib);
+  EXPECT_EQ(to_vector<std::int32_t>(quarters).back(), count - 4);
+}
+
+TEST_P(streaming, data_larger_than_the_free_memory_needs_no_option) {
+  simulated_gpus machine(GetParam(), 600 * kib);
+  const executor on({.device = "gpu"});
+  EXPECT_EQ(sum(counting(), {}, on), count * (count - 1) / 2);
+  const std::vector<std::int32_t> values = counting();
+  EXPECT_EQ(bytes_of(stretch(const_view(values), {.dtype = dtype::u8}, on).samples()),
+            bytes_of(stretch(const_view(values), {.dtype = dtype::u8}).samples()));
+}
+
+TEST(engine, host_data_that_fits_crosses_the_link_once_for_two_passes) {
+  simulated_gpus machine(1);
+  const std::vector<std::int32_t> values = counting();
+  static_cast<void>(stretch(const_view(values), {}, executor({.device = "gpu"})));
+  EXPECT_EQ(machine.of(0).uploaded, 4 * count);
+}
+
+TEST(engine, auto_leaves_data_where_it_is) {
+  simulated_gpus machine(2);
+  EXPECT_EQ(sum(counting()), count * (count - 1) / 2);
+  EXPECT_EQ(machine.total(&counters::launches), 0);
+  const array resident = copy(counting(), location::on_gpu(1));
+  machine.of(1).uploaded = 0;
+  EXPECT_EQ(locate(stretch(resident).samples().data()), location::on_gpu(1));
+  EXPECT_EQ(machine.total(&counters::uploaded) + machine.total(&counters::downloaded) + machine.of(0).launches, 0);
+}
+
+TEST(engine, a_chain_of_point_steps_is_one_launch_with_no_memory_between) {
+  simulated_gpus machine(1);
+  const array input(dtype::u8, {64, 64, 3}, location::on_gpu());
+  const array output(dtype::u8, {64, 64}, location::on_gpu());
+  std::vector<std::string> passes;
+  const executor on({.on_pass = [&](const pass_report& pass) { passes.push_back(pass.name); }});
+  pipeline{}.gray().light({.ambient = 0.5, .spots = {{0.5, 0.5, 0.2, 1}}}).invert()(input, output, on);
+  EXPECT_EQ(passes, std::vector<std::string>{"gray, light, invert"});
+  EXPECT_EQ(machine.of(0).launches, 1);
+  EXPECT_LT(machine.of(0).peak, input.size() + output.size() + kib);
+}
+
+TEST(engine, a_late_step_is_refused_before_an_early_one_runs) {
+  simulated_gpus machine(1);
+  const array input(dtype::u8, {64, 64}, location::on_gpu());
+  EXPECT_TRUE(refuses("project: the input has no z axis", [&] { pipeline{}.stretch().project()(input); }));
+  EXPECT_EQ(machine.of(0).launches, 0);
+}
+
+TEST(engine, the_callers_stream_is_only_added_to) {
+  simulated_gpus machine(1);
+  const array values = copy(make_array(dtype::i64, {3, 1, 2}), location::on_gpu());
+  const array total(dtype::i64, {}, location::on_gpu());
+  const array inverse(dtype::i64, {3}, location::on_gpu());
+  const executor on({.stream = machine.make_stream()});
+  const std::int64_t waits = machine.waits();
+  invert_permutation(values, inverse, on);
+  scan(values, values, {}, on);
+  sum(values, std::nullopt, total, {}, on);
+  stretch(values, values, {}, on);
+  EXPECT_EQ(machine.waits(), waits);
+  EXPECT_TRUE(refuses("invert_permutation: the index at position 0 is out of range", [&] { on.wait(); }));
+  on.wait();
+  EXPECT_EQ(values_of(total)[0], 13);
+}
+
+TEST(engine, every_call_may_fail_without_a_leak_or_a_hang) {
+  const array values = make_array(dtype::i32, {120, 250}, numbers(30000, 1));
+  array order(dtype::i32, {30000});
+  iota(order);
+  const std::vector<std::function<array(const executor&)>> jobs{
+      [&](const executor& on) { return stretch(values, {}, on).samples(); },
+      [&](const executor& on) { return scan(values, {}, on); },
+      [&](const executor& on) { return select(values, {.indices = true}, on); },
+      [&](const executor& on) { return transpose(values, on); },
+      [&](const executor& on) { return invert_permutation(order, on); }};
+  for (const auto& job : jobs) {
+    const std::vector<std::uint8_t> expected = bytes_of(job(default_executor()));
+    std::int64_t failures = 0;
+    for (bool has_failed = true; has_failed; ++failures) {
+      simulated_gpus machine(2);
+      const executor on({.device = "gpu", .memory = 200 * kib});
+      machine.fail_call(failures);
+      try {
+        const array result = job(on);
+        has_failed = machine.has_failed();
+        machine.fail_call(-1);
+        ASSERT_EQ(bytes_of(result), expected) << "a failure of call " << failures << " went unnoticed";
+      } catch (const error& problem) {
+        ASSERT_NE(std::string_view(problem.what()).find("simulated"), std::string_view::npos) << problem.what();
+        ASSERT_EQ(machine.total(&counters::in_use), 0);
+        ASSERT_EQ(bytes_of(job(on)), expected);
+      }
+    }
+    EXPECT_GT(failures, 10);
+  }
+}
+
+TEST(engine, a_full_gpu_is_a_clear_error_that_leaves_no_file) {
+  const std::filesystem::path input =
+      std::filesystem::path(::testing::TempDir()) / ("tilewave-full-" + std::to_string(getpid()) + ".npy");
+  const std::filesystem::path output = input.string() + ".out.npy";
+  const std::vector<std::int32_t> values = counting();
+  write(const_view(values), input);
+  const simulated_gpus machine(1, 100);
+  EXPECT_TRUE(refuses<out_of_memory>(
+      "on the GPU", [&] { pipeline{}.stretch().run(input, output, {}, executor({.device = "gpu"})); }));
+  EXPECT_FALSE(std::filesystem::exists(output));
+  std::filesystem::remove(input);
+}
+
+TEST(engine, progress_is_told_on_the_calling_thread_and_can_cancel) {
+  const std::thread::id caller = std::this_thread::get_id();
+  const executor on({.device = "cpu", .memory = 64 * kib, .threads = 4, .on_progress = [&](const progress& now) {
+                       EXPECT_EQ(std::this_thread::get_id(), caller);
+                       EXPECT_EQ(now.pass, "sum");
+                       EXPECT_EQ(now.total, 4 * count);
+                       return false;
+                     }});
+  EXPECT_THROW(sum(counting(), {}, on), cancelled);
+}
+
+TEST(engine, one_executor_serves_many_threads) {
+  const simulated_gpus machine(2);
+  for (const char* name : {"cpu", "gpu"}) {
+    const executor on({.device = name, .memory = 512 * kib});
+    const std::vector<std::int32_t> values = counting();
+    std::vector<std::jthread> callers;
+    callers.reserve(6);
+    for (int i = 0; i < 6; ++i)
+      callers.emplace_back(
+          [&] { EXPECT_EQ(to_vector<std::int64_t>(scan(values, {}, on)).back(), count * (count - 1) / 2); });
+  }
+}
+
+TEST(executors, refuse_a_device_or_a_budget_that_cannot_work) {
+  const simulated_gpus machine(1);
+  EXPECT_TRUE(refuses<device_error>("there is no gpu:1", [] { executor({.device = "gpu:0,1"}); }));
+  EXPECT_TRUE(refuses("is not a device", [] { executor({.device = "cuda"}); }));
+  EXPECT_TRUE(refuses("threads", [] { executor({.threads = -1}); }));
+  EXPECT_TRUE(refuses<out_of_memory>(
+      "Allow", [] { scan(std::vector<float>(count), {}, executor({.device = "gpu", .memory = kib})); }));
+  const simulated_gpus none(0);
+  EXPECT_TRUE(refuses<device_error>("no GPU to run on: the simulation has none", [] { executor({.device = "gpu"}); }));
+}
+
+}  // namespace
+}  // namespace tilewave::testing
