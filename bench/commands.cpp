@@ -1,0 +1,133 @@
+// Whole commands, from file to file, beside `vips` and `pnmnorm` if they are installed.
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+
+#include <fmt/format.h>
+
+#include "suite.hpp"
+
+namespace tilewave::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Whether the program ran and succeeded. Its standard output goes to `output`.
+bool spawn(std::vector<std::string> words, const fs::path& output = "/dev/null") {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, 1, output.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  posix_spawn_file_actions_addopen(&actions, 2, "/dev/null", O_WRONLY, 0);
+  pid_t child = 0;
+  int status = 1;
+  if (posix_spawnp(&child, pointers[0], &actions, nullptr, pointers.data(), environ) == 0) waitpid(child, &status, 0);
+  posix_spawn_file_actions_destroy(&actions);
+  return status == 0;
+}
+
+/// Writes a new file each time, as every program is quickest to. Null if the program is missing or fails.
+action writing(const std::vector<std::string>& words, const fs::path& output, bool from_standard_output = false) {
+  const auto run = [=] {
+    fs::remove(output);
+    return spawn(words, from_standard_output ? output : "/dev/null");
+  };
+  return run() ? action(run) : nullptr;
+}
+
+/// A dim scene with soft shapes and a little noise, which compresses as a photograph does.
+array scene(suite& all, i64 side) {
+  const input noise = all.random(dtype::u8, {side, side});
+  array pixels(dtype::u8, {side, side});
+  for (i64 y = 0; y < side; ++y) {
+    const double row = std::sin(static_cast<double>(y) / 170);
+    for (i64 x = 0; x < side; ++x) {
+      const double wave = std::abs(static_cast<double>((x + y / 3) % 900) / 450 - 1);
+      static_cast<std::uint8_t*>(pixels.data())[y * side + x] =
+          static_cast<std::uint8_t>(90 + 50 * row * wave + (noise.values<std::uint8_t>()[y * side + x] & 3));
+    }
+  }
+  return pixels;
+}
+
+class command_bench {
+ public:
+  explicit command_bench(suite& all) : all_(all) { fs::create_directory(folder_); }
+  command_bench(const command_bench&) = delete;
+  command_bench& operator=(const command_bench&) = delete;
+  ~command_bench() {
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+  }
+
+  row stretching(i64 side, const std::string& extension, const std::string& vips_options, double speedup) {
+    const fs::path input = folder_ / ("in." + extension);
+    const fs::path ours = folder_ / ("ours." + extension);
+    const fs::path theirs = folder_ / ("theirs." + extension);
+    const array pixels = scene(all_, side);
+    write(pixels, input, {.compression = extension == "tif" ? "deflate" : "", .overwrite = true});
+    std::vector<std::string> words{program_, "run", input, ours, "stretch"};
+    if (extension == "tif") words.insert(words.end(), {"--compression", "deflate"});
+    row job{.against = ceiling::none, .target_speedup = speedup, .run = writing(words, ours)};
+    if (!job.run) throw error("cannot run " + program_ + ".");
+    job.check = [=] {
+      return to_vector<std::uint8_t>(read(ours).samples()) == to_vector<std::uint8_t>(stretch(pixels).samples());
+    };
+    job.rival = side <= 512 ? peer{"pnmnorm", writing({"pnmnorm", input}, theirs, true)}
+                            : peer{"vips", writing({"vips", "scale", input, theirs.string() + vips_options}, theirs)};
+    if (job.rival.run && extension != "pgm")
+      job.remark = fmt::format("{:.2f} of its size",
+                               static_cast<double>(fs::file_size(ours)) / static_cast<double>(fs::file_size(theirs)));
+    return job;
+  }
+
+  /// GNU time measures the peak, because a child of this large process would start out with its parent's.
+  row resident(const std::vector<std::string>& command) {
+    const fs::path input = folder_ / "large.pgm";
+    const fs::path peak = folder_ / "peak";
+    const std::string header = "P5 65536 65536 255\n";
+    std::ofstream(input) << header << "\x80";
+    fs::resize_file(input, header.size() + (std::size_t{4} << 30));
+    std::vector<std::string> words{"time", "-f", "%M", "-o", peak, program_, command[0], input};
+    words.insert(words.end(), command.begin() + 1, command.end());
+    i64 kib = 0;
+    if (spawn(words)) std::ifstream(peak) >> kib;
+    words.erase(words.begin(), words.begin() + 5);
+    const auto succeeded = std::make_shared<bool>();
+    return {.against = ceiling::none,
+            .run = [=] { *succeeded = spawn(words); },
+            .check = [=] { return *succeeded; },
+            .remark = kib == 0
+                          ? ""
+                          : fmt::format("{} MiB resident; 128 {}", kib / 1024, kib <= 128 << 10 ? "met" : "missed")};
+  }
+
+ private:
+  suite& all_;
+  fs::path folder_ = fs::temp_directory_path() / ("tilewave-bench-" + std::to_string(getpid()));
+  std::string program_ = fs::read_symlink("/proc/self/exe").replace_filename("tilewave");
+};
+
+}  // namespace
+
+void command_rows(suite& all) {
+  command_bench commands(all);
+  all.add("stretch 8192 x 8192 PGM", [&] { return commands.stretching(8192, "pgm", "", 3); });
+  all.add("stretch 8192 x 8192 PNG", [&] { return commands.stretching(8192, "png", "", 1.5); });
+  all.add("stretch 8192 x 8192 Deflate TIFF",
+          [&] { return commands.stretching(8192, "tif", "[tile,compression=deflate]", 1.5); });
+  all.add("stretch 512 x 512 PGM", [&] { return commands.stretching(512, "pgm", "", 0.5); });
+  all.add("stretch a 4 GiB PGM", [&] { return commands.resident({"run", "-", "stretch"}); });
+  all.add("stats of a 4 GiB PGM", [&] { return commands.resident({"stats", "--json"}); });
+}
+
+}  // namespace tilewave::bench

@@ -1,0 +1,90 @@
+#include <thrust/binary_search.h>
+#include <thrust/execution_policy.h>
+#include <cub/device/device_histogram.cuh>
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
+
+#include "cuda_status.hpp"
+#include "peers.hpp"
+
+namespace tilewave::bench {
+namespace {
+
+struct is_multiple_of_three {
+  __device__ bool operator()(int value) const { return value % 3 == 0; }
+};
+
+/// `call(scratch, bytes, result)` follows CUB's two-call protocol. The scratch memory is taken once, outside the
+/// timing.
+template <class Call>
+peer with_scratch(const Call& call) {
+  const array result(dtype::u32, {1 << 16}, location::on_gpu());
+  std::size_t bytes = 0;
+  require(call(nullptr, bytes, result.data()));
+  const array scratch(dtype::u8, {static_cast<i64>(bytes)}, location::on_gpu());
+  return {"CUB", [=]() mutable {
+            require(call(scratch.data(), bytes, result.data()));
+            finish_gpu();
+          }};
+}
+
+template <class T>
+peer typed_peer(const peer_job& job) {
+  const auto* const input = static_cast<const T*>(job.input.data());
+  auto* const output = static_cast<T*>(job.output.data());
+  const auto count = static_cast<int>(job.input.size());
+  if (job.what == task::sum) {
+    using total = std::conditional_t<std::is_integral_v<T>, i64, T>;
+    return with_scratch([=](void* scratch, std::size_t& bytes, void* result) {
+      return cub::DeviceReduce::Sum(scratch, bytes, input, static_cast<total*>(result), count);
+    });
+  }
+  if constexpr (sizeof(T) == 4) {
+    if (job.what == task::scan) {
+      return with_scratch([=](void* scratch, std::size_t& bytes, void*) {
+        return cub::DeviceScan::InclusiveSum(scratch, bytes, input, output, count);
+      });
+    }
+  }
+  if constexpr (sizeof(T) <= 2) {
+    if (job.what == task::histogram) {
+      constexpr int levels = 1 << (8 * sizeof(T));
+      return with_scratch([=](void* scratch, std::size_t& bytes, void* result) {
+        return cub::DeviceHistogram::HistogramEven(scratch, bytes, input, static_cast<unsigned*>(result), levels + 1, 0,
+                                                   levels, count);
+      });
+    }
+  }
+  if constexpr (std::is_same_v<T, int>) {
+    if (job.what == task::select) {
+      return with_scratch([=](void* scratch, std::size_t& bytes, void* result) {
+        return cub::DeviceSelect::If(scratch, bytes, input, output, static_cast<int*>(result), count,
+                                     is_multiple_of_three{});
+      });
+    }
+    if (job.what == task::search) {
+      return {"Thrust", [=] {
+                const auto* const queries = static_cast<const int*>(job.second.data());
+                thrust::lower_bound(thrust::device, input, input + count, queries, queries + job.second.size(),
+                                    static_cast<i64*>(job.output.data()));
+              }};
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+peer cub_peer(const peer_job& job) {
+  switch (job.input.type()) {
+    case dtype::u8: return typed_peer<std::uint8_t>(job);
+    case dtype::u16: return typed_peer<std::uint16_t>(job);
+    case dtype::i32: return typed_peer<int>(job);
+    case dtype::f32: return typed_peer<float>(job);
+    case dtype::f64: return typed_peer<double>(job);
+    default: return {};
+  }
+}
+
+}  // namespace tilewave::bench

@@ -1,0 +1,31 @@
+#pragma once
+
+// The same work by other libraries. Each function returns a peer with no `run` if its library was not built in, or has
+// nothing for the type.
+
+#include <array>
+
+#include "suite.hpp"
+
+namespace tilewave::bench {
+
+enum class task : std::uint8_t { sum, minmax, stretch, scan, select, histogram, transpose, gray, search, warp };
+
+/// `second` is the queries of a search.
+struct peer_job {
+  task what;
+  array input;
+  array output{};
+  array second{};
+  std::array<double, 6> matrix{};  ///< Of a warp, from input to output.
+};
+
+peer cub_peer(const peer_job& job);
+peer npp_peer(const peer_job& job);
+peer opencv_peer(const peer_job& job);
+peer standard_peer(const peer_job& job);
+
+/// The first that can do the job where its input lives.
+peer peer_for(const peer_job& job);
+
+}  // namespace tilewave::bench

@@ -1,0 +1,115 @@
+#include "suite.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+
+#include <oneapi/tbb/parallel_for.h>
+
+#include "ceilings.hpp"
+
+namespace tilewave::bench {
+namespace {
+
+std::uint64_t mixed(std::uint64_t value) {
+  value = (value + 1) * 0x9E3779B97F4A7C15;
+  value = (value ^ (value >> 30)) * 0xBF58476D1CE4E5B9;
+  value = (value ^ (value >> 27)) * 0x94D049BB133111EB;
+  return value ^ (value >> 31);
+}
+
+/// Any bits for an integer, and a normal float by the method of Box and Muller.
+template <class T>
+T random_value(i64 index) {
+  const std::uint64_t bits = mixed(static_cast<std::uint64_t>(index));
+  if constexpr (std::is_integral_v<T>) {
+    return bits;
+  } else {
+    const double first = (static_cast<double>(bits >> 11) + 0.5) * 0x1p-53;
+    const double second = static_cast<double>(mixed(bits) >> 11) * 0x1p-53;
+    return static_cast<T>(std::sqrt(-2 * std::log(first)) * std::cos(6.283185307179586 * second));
+  }
+}
+
+template <class T>
+void fill_random(const array& memory) {
+  tbb::parallel_for(tbb::blocked_range<i64>(0, memory.size() / i64{sizeof(T)}),
+                    [&](const tbb::blocked_range<i64>& part) {
+                      for (i64 i = part.begin(); i < part.end(); ++i)
+                        static_cast<T*>(memory.data())[i] = random_value<T>(i);
+                    });
+}
+
+}  // namespace
+
+suite::suite(std::string section, settings given)
+    : section_(std::move(section)),
+      settings_(std::move(given)),
+      executor_({.device = on_gpu() || section_ == "host" ? "gpu:0" : "cpu"}) {}
+
+input suite::random(dtype type, const shape& lengths) {
+  const i64 bytes = lengths.count() * size_of(type);
+  input& pool = pools_[is_float(type) ? type : dtype::u8];
+  if (pool.host.size() < bytes) {
+    pool.host = array(dtype::u8, {std::max(bytes + 7, array_bytes())});
+    (type == dtype::f32   ? fill_random<float>
+     : type == dtype::f64 ? fill_random<double>
+                          : fill_random<std::uint64_t>)(pool.host);
+    pool.placed = on_gpu() ? copy(pool.host, where()) : pool.host;
+  }
+  const auto part = [&](const array& memory) { return array(view(memory.data(), type, lengths), memory.owner()); };
+  return {part(pool.host), part(pool.placed)};
+}
+
+array suite::output(dtype type, const shape& lengths) const {
+  array memory(type, lengths, where());
+  fill(memory, 1);
+  return memory;
+}
+
+double suite::median_seconds(const action& run) const {
+  using clock = std::chrono::steady_clock;
+  run();
+  std::vector<double> times;
+  double total = 0;
+  while (std::ssize(times) < settings_.runs && (times.size() < 3 || total < 0.5)) {
+    const auto start = clock::now();
+    run();
+    total += times.emplace_back(std::chrono::duration<double>(clock::now() - start).count());
+  }
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
+void suite::add(const std::string& name, const std::function<row()>& make) {
+  const auto& filters = settings_.filters;
+  if (!filters.empty() && std::none_of(filters.begin(), filters.end(),
+                                       [&](const std::string& part) { return name.find(part) != std::string::npos; })) {
+    return;
+  }
+  result done{section_, name, make()};
+  row& job = done.measured;
+  done.seconds = median_seconds(job.run);
+  done.is_right = job.check();
+  if (job.rival.run) done.peer_seconds = median_seconds(job.rival.run);
+  if (job.against != ceiling::none)
+    done.ceiling_seconds = median_seconds(ceiling_for(job.against, job.bytes, on_gpu()));
+  job.run = job.rival.run = nullptr;
+  job.check = nullptr;
+  if (!settings_.is_json) print_row(done);
+  results_.push_back(std::move(done));
+}
+
+bool matches(const const_view& output, const std::function<double(i64)>& expected, double tolerance) {
+  std::vector<i64> places{0, output.size() - 1};
+  for (std::uint64_t i = 0; i < 4096; ++i)
+    places.push_back(static_cast<i64>(mixed(i) % static_cast<std::uint64_t>(output.size())));
+  std::sort(places.begin(), places.end());
+  const std::vector<double> found = to_vector<double>(cast(gather(output, places), dtype::f64));
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (!(std::abs(found[i] - expected(places[i])) <= tolerance)) return false;
+  }
+  return true;
+}
+
+}  // namespace tilewave::bench

@@ -1,0 +1,120 @@
+#pragma once
+
+// The benchmark's frame: inputs, timing, and the table.
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <tilewave/tilewave.hpp>
+
+namespace tilewave::bench {
+
+using i64 = std::int64_t;
+
+/// Work that has finished when it returns.
+using action = std::function<void()>;
+
+/// Another library's way to the same result. It has no `run` if it was not built in.
+struct peer {
+  std::string name;
+  action run;
+};
+
+enum class ceiling : std::uint8_t { none, read, copy, link_in, link_both };
+
+struct row {
+  i64 bytes = 0;  ///< That the job must read and write.
+  ceiling against = ceiling::copy;
+  double target = 0;          ///< The share of the ceiling to reach, or 0.
+  double target_speedup = 0;  ///< How many times as fast as the peer to be, or 0.
+  action run;
+  std::function<bool()> check;  ///< Whether the last run's result is right.
+  peer rival{};
+  std::string remark{};
+};
+
+/// The same random values on the host, for checking, and where the benchmark runs.
+struct input {
+  array host;
+  array placed;
+
+  template <class T>
+  [[nodiscard]] const T* values() const {
+    return static_cast<const T*>(host.data());
+  }
+};
+
+struct result {
+  std::string section;
+  std::string name;
+  row measured;
+  double seconds = 0;
+  double peer_seconds = 0;
+  double ceiling_seconds = 0;
+  bool is_right = false;
+};
+
+/// The rows of one section: "gpu" with resident data, "host" with data that streams to the GPU, "cpu" or "command".
+class suite {
+ public:
+  struct settings {
+    std::vector<std::string> filters;  ///< A row runs if its name contains any, or if there are none.
+    int runs = 15;
+    bool is_json = false;
+  };
+
+  suite(std::string section, settings given);
+
+  [[nodiscard]] bool on_gpu() const { return section_ == "gpu"; }
+  [[nodiscard]] const executor& on() const { return executor_; }
+  [[nodiscard]] location where() const { return on_gpu() ? location::on_gpu() : location::host(); }
+
+  /// The first on the GPU, and the second on the CPU.
+  template <class T>
+  [[nodiscard]] T either(T gpu, T cpu) const {
+    return on_gpu() ? gpu : cpu;
+  }
+
+  [[nodiscard]] i64 array_bytes() const { return either(i64{1} << 30, i64{1} << 28); }
+  [[nodiscard]] i64 side() const { return either(16384, 8192); }
+
+  /// Uniform integers, or normal floats.
+  input random(dtype type, const shape& lengths);
+  input random(dtype type) { return random(type, {array_bytes() / size_of(type)}); }
+
+  /// Memory whose pages have been touched.
+  [[nodiscard]] array output(dtype type, const shape& lengths) const;
+
+  /// Calls `make` if the row is wanted, and measures what it returns. The row's closures own its data.
+  void add(const std::string& name, const std::function<row()>& make);
+
+  [[nodiscard]] const std::vector<result>& results() const { return results_; }
+
+ private:
+  [[nodiscard]] double median_seconds(const action& run) const;
+
+  std::string section_;
+  settings settings_;
+  executor executor_;
+  std::map<dtype, input> pools_;
+  std::vector<result> results_;
+};
+
+/// Whether `output` is within `tolerance` of `expected` at its two ends and at some thousands of places between, which
+/// are asked for in rising order.
+bool matches(const const_view& output, const std::function<double(i64)>& expected, double tolerance = 0);
+
+void print_heading();
+void print_row(const result& done);
+void print_json(const std::vector<result>& all);
+
+// Each file of rows adds its own.
+void array_rows(suite& all);
+void image_rows(suite& all);
+void host_rows(suite& all);
+void command_rows(suite& all);
+
+}  // namespace tilewave::bench
