@@ -9,6 +9,7 @@
 #include <tilewave/executor.hpp>
 #include <tilewave/export.hpp>
 #include <tilewave/file.hpp>
+#include <tilewave/geometry.hpp>
 #include <tilewave/image.hpp>
 #include <tilewave/light.hpp>
 #include <tilewave/project.hpp>
@@ -55,6 +56,12 @@ class TILEWAVE_API pipeline {
   pipeline& offsets();
   pipeline& select(const select_options& options, const std::filesystem::path& mask_file = {});
   pipeline& invert_permutation();
+
+  pipeline& warp(const warp_options& options);
+  pipeline& resize(const resize_options& options);
+  pipeline& crop(const crop_options& area);
+  pipeline& flip(char axis);
+  pipeline& pick(char axis, const std::vector<std::int64_t>& indices);
 
   /// Adds a step of `steps()` by name, with its arguments as text.
   pipeline& step(std::string_view name, const std::vector<step_argument>& arguments = {});

@@ -6,6 +6,7 @@
 #include <tilewave/error.hpp>
 #include <tilewave/executor.hpp>
 #include <tilewave/file.hpp>
+#include <tilewave/geometry.hpp>
 #include <tilewave/histogram.hpp>
 #include <tilewave/image.hpp>
 #include <tilewave/light.hpp>

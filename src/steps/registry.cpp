@@ -19,6 +19,9 @@ const std::vector<step_entry>& entries() {
              project_steps,
              transpose_steps,
              array_steps,
+             warp_steps,
+             resize_steps,
+             crop_steps,
          }) {
       for (step_entry& entry : family()) joined.push_back(std::move(entry));
     }

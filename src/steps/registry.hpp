@@ -15,5 +15,8 @@ std::vector<step_entry> arithmetic_steps();
 std::vector<step_entry> project_steps();
 std::vector<step_entry> transpose_steps();
 std::vector<step_entry> array_steps();
+std::vector<step_entry> warp_steps();
+std::vector<step_entry> resize_steps();
+std::vector<step_entry> crop_steps();
 
 }  // namespace tilewave::detail

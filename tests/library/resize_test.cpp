@@ -1,0 +1,100 @@
+#include <algorithm>
+
+#include "library/resample_support.hpp"
+
+namespace tilewave::testing {
+namespace {
+
+class resizing : public resampling {};
+TILEWAVE_RUN_EVERYWHERE(resizing);
+
+/// The input's pixels that have a share in pixel `i` of `to`.
+std::vector<std::pair<std::int64_t, number>> shares(std::int64_t i, std::int64_t from, std::int64_t to) {
+  const number start = static_cast<number>(i * from) / to;
+  const number end = static_cast<number>((i + 1) * from) / to;
+  const number centre = std::clamp<number>((i + 0.5L) * from / to - 0.5L, 0, from - 1);
+  std::vector<std::pair<std::int64_t, number>> found;
+  for (std::int64_t k = std::max<std::int64_t>(i * from / to - 1, 0); k < from && k < end + 1; ++k) {
+    const number overlap = std::min<number>(end, k + 1) - std::max<number>(start, k);
+    const number share = to > from ? 1 - std::abs(centre - k) : overlap / (end - start);
+    if (share > 1e-12) found.emplace_back(k, share);
+  }
+  return found;
+}
+
+numbers reference_resize(const scene& input, plane_size size) {
+  numbers result;
+  for (std::int64_t row = 0; row < input.planes * size.height; ++row) {
+    const auto lines = shares(row % size.height, input.height, size.height);
+    for (std::int64_t x = 0; x < size.width; ++x) {
+      std::vector<weighted_pixel> parts;
+      for (const auto& [column, across] : shares(x, input.width, size.width)) {
+        for (const auto& [line, down] : lines)
+          parts.push_back({input.pixel(row / size.height, column, line), across * down});
+      }
+      input.add_mean(parts, result);
+    }
+  }
+  return result;
+}
+
+plane_size any_size(random_source& random, const scene& input) {
+  const auto side = [&](std::int64_t old) {
+    return one_of<std::int64_t>(random, {between(random, 1, 4), between(random, 1, old), (old + 1) / 2, old,
+                                         between(random, old, 2 * old + 3)});
+  };
+  plane_size size{side(input.width), side(input.height)};
+  if (size.width == input.width && size.height == input.height) ++size.width;
+  return size;
+}
+
+TEST_P(resizing, matches_the_formula_for_every_type_and_kind_of_pixel) {
+  repeat(60, [&] {
+    const scene input = any_scene(random, 20000, random() % 3 == 0 ? flavour::few : flavour::ordinary);
+    const plane_size size = any_size(random, input);
+    EXPECT_TRUE(
+        same_values(result_of(pipeline{}.resize({size}), input), reference_resize(input, size), input.tolerance()));
+  });
+}
+
+TEST_P(resizing, gives_the_same_bits_for_special_values) {
+  repeat(20, [&] {
+    const scene input = any_scene(random, 10000, flavour::special);
+    const plane_size size = any_size(random, input);
+    EXPECT_EQ(std::ssize(result_of(pipeline{}.resize({size}), input)), input.lengths_for(size).count());
+  });
+}
+
+TEST_P(resizing, weights_colour_by_alpha) {
+  EXPECT_EQ(result_of(pipeline{}.resize({{1, 1}}), dtype::u8, {1, 2, 4}, {255, 255, 255, 255, 0, 0, 0, 0}),
+            (numbers{255, 255, 255, 128}));
+}
+
+TEST_P(resizing, enlarges_linearly_and_keeps_a_constant) {
+  EXPECT_EQ(result_of(pipeline{}.resize({{4, 1}}), dtype::u8, {1, 2}, {0, 100}), (numbers{0, 25, 75, 100}));
+  EXPECT_EQ(result_of(pipeline{}.resize({{7, 13}}), dtype::f32, {9, 30}, numbers(270, 0.1F)), numbers(91, 0.1F));
+}
+
+TEST_P(resizing, shrinks_to_one_pixel_in_a_small_budget) {
+  const numbers values = random_values(random, dtype::u16, std::int64_t{601} * 1103);
+  const image result = resize(make_array(dtype::u16, {601, 1103}, values), {{1, 1}}, device(64 << 10));
+  EXPECT_TRUE(same_values(values_of(result.samples()), {reference_sum(values) / (601.0L * 1103)}, 0.6));
+}
+
+TEST(resize, rounds_scaled_sides_and_keeps_one_pixel) {
+  const array input = make_array(dtype::u8, {2, 25}, numbers(50, 1));
+  EXPECT_EQ(pipeline{}.step("resize", {{"scale", "0.1"}})(input).info().shape, (shape{1, 3}));
+  EXPECT_EQ(pipeline{}.step("resize", {{"size", "6x4"}})(input).info().shape, (shape{4, 6}));
+}
+
+TEST(resize, refuses_bad_options_by_name) {
+  const array input(dtype::u8, {4, 5});
+  EXPECT_TRUE(refuses("resize: give either", [&] { resize(input, {}); }));
+  EXPECT_TRUE(refuses("resize: give either", [&] { resize(input, {{2, 2}, 0.5}); }));
+  EXPECT_TRUE(refuses("resize: the scale must", [&] { resize(input, {.scale = -1}); }));
+  EXPECT_TRUE(refuses("resize: the result would be", [&] { resize(input, {.scale = 1e30}); }));
+  EXPECT_TRUE(refuses("resize: the result would be 0x0", [] { pipeline{}.step("resize", {{"size", "0x0"}}); }));
+}
+
+}  // namespace
+}  // namespace tilewave::testing
