@@ -14,7 +14,7 @@ namespace tilewave {
 /// A number of any element type, held without loss: an integer of up to 128 bits, or a double.
 class TILEWAVE_API scalar {
  public:
-  __extension__ using wide_integer = __int128;
+  using wide_integer = __int128_t;
 
   constexpr scalar() = default;
   template <class T>

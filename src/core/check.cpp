@@ -33,8 +33,11 @@ void checker::disjoint(std::string_view name, const const_view& input, const con
 }
 
 void checker::same_or_disjoint(std::string_view name, const const_view& input, const const_view& output) const {
-  const bool same_order = (input.is_contiguous() && output.is_contiguous() && input.size() == output.size()) ||
-                          (input.shape() == output.shape() && input.strides() == output.strides());
+  bool same_order = input.shape() == output.shape();
+  for (int axis = 0; same_order && axis < input.rank(); ++axis) {
+    same_order = input.shape()[axis] == 1 || input.strides()[axis] == output.strides()[axis];
+  }
+  same_order |= input.is_contiguous() && output.is_contiguous() && input.size() == output.size();
   if (input.data() == output.data() && size_of(input.type()) == size_of(output.type()) && same_order) return;
   if (may_overlap(input, output)) {
     refuse("the output overlaps {} without being the same array. Work in place, or write to a separate array.", name);
