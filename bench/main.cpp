@@ -50,6 +50,7 @@ int run(const std::vector<std::string>& arguments) {
     if (section == "gpu" || section == "cpu") {
       array_rows(all);
       image_rows(all);
+      geometry_rows(all);
     }
     results.insert(results.end(), all.results().begin(), all.results().end());
   }

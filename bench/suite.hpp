@@ -114,6 +114,7 @@ void print_json(const std::vector<result>& all);
 // Each file of rows adds its own.
 void array_rows(suite& all);
 void image_rows(suite& all);
+void geometry_rows(suite& all);
 void host_rows(suite& all);
 void command_rows(suite& all);
 
