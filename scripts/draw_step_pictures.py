@@ -1,0 +1,69 @@
+#!/usr/bin/env python3
+"""Draws a scene, and the pictures in docs/pictures that show what each step makes of it.
+
+Run it from the project's root after `make`. It needs nothing but Python.
+"""
+
+import math
+import subprocess
+import tempfile
+from pathlib import Path
+
+WIDTH, HEIGHT = 300, 200
+COMMAND = Path("build/bin/tilewave")
+PICTURES = Path("docs/pictures")
+
+Colour = tuple[float, float, float]
+
+FOUR_SPOTS = "--spot 0.2,0.1,0.1,4 --spot 0.25,0.2,0.075,2 --spot 0.5,0.5,0.3,0.3 --spot 0.7,0.65,0.15,0.8"
+
+# Each picture's name, the picture that it starts from, and its steps.
+RECIPES = [
+    ("dim", "scene", "multiply 0.25 add 60"),
+    ("stretch", "dim", "stretch"),
+    ("gray", "scene", "gray"),
+    ("light", "scene", f"light --ambient 0.3 {FOUR_SPOTS}"),
+    ("invert", "scene", "invert"),
+    ("threshold", "scene", "gray threshold otsu"),
+    ("warp", "scene", "warp --scale 0.65 --rotate 17 --shift 20,-10"),
+    ("crop", "scene", "crop 150,20,75,50 resize --scale 4"),
+    ("flip", "scene", "flip x"),
+]
+
+
+def mix(first: Colour, second: Colour, share: float) -> Colour:
+    share = min(max(share, 0.0), 1.0)
+    red, green, blue = (a + (b - a) * share for a, b in zip(first, second, strict=True))
+    return red, green, blue
+
+
+def colour_at(x: int, y: int) -> Colour:
+    """A sun over three ranges of hills, with a striped field in front."""
+    colour = mix((70, 130, 220), (250, 215, 170), y / 120)
+    colour = mix(colour, (255, 245, 190), 22.5 - math.hypot(x - 215, y - 52))
+    hills = [(92, 16, 37, (105, 110, 160)), (118, 13, 23, (55, 105, 95)), (146, 8, 51, (95, 150, 55))]
+    for level, height, period, paint in hills:
+        ridge = level + height * math.sin(x / period + level) + 3 * math.sin(x / 9 + period)
+        colour = mix(colour, paint, y - ridge + 0.5)
+    if y > 160:
+        colour = mix(colour, (215, 170, 60), 0.5 + 4 * math.sin((x - 150) * 14 / (y - 120)))
+    return colour
+
+
+def run(source: Path, name: str, steps: str) -> None:
+    subprocess.run([COMMAND, "run", source, PICTURES / f"{name}.png", "--overwrite", *steps.split()], check=True)
+
+
+def main() -> None:
+    PICTURES.mkdir(exist_ok=True)
+    samples = bytes(round(value) for y in range(HEIGHT) for x in range(WIDTH) for value in colour_at(x, y))
+    with tempfile.TemporaryDirectory() as folder:
+        scene = Path(folder) / "scene.ppm"
+        scene.write_bytes(f"P6 {WIDTH} {HEIGHT} 255\n".encode() + samples)
+        run(scene, "scene", "")
+    for name, source, steps in RECIPES:
+        run(PICTURES / f"{source}.png", name, steps)
+
+
+if __name__ == "__main__":
+    main()
