@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -32,6 +33,14 @@ struct progress {
   std::int64_t total = 0;
 };
 
+/// The caller's source of GPU memory, such as a pool. Both functions are ordered on `stream`, a `cudaStream_t`, as
+/// `cudaMallocAsync` and `cudaFreeAsync` are. They are called with `gpu` current, and from any thread.
+struct gpu_allocator {
+  /// Gives memory that is aligned to 256 bytes. If there is none, it returns null or throws.
+  std::function<void*(std::size_t bytes, int gpu, void* stream)> allocate{};
+  std::function<void(void* memory, std::size_t bytes, int gpu, void* stream)> deallocate{};
+};
+
 struct executor_options {
   /// "auto", "cpu", "gpu" (all of them) or a list such as "gpu:0,1". Empty means TILEWAVE_DEVICE, or else "auto".
   std::string device{};
@@ -46,6 +55,9 @@ struct executor_options {
   /// The caller's `cudaStream_t`. Work on GPU data is ordered on it. Without one, work is ordered after the legacy
   /// default stream.
   std::optional<void*> stream{};
+
+  /// Gives the working memory and the new arrays on a GPU. By default they come from a pool of Tilewave's own.
+  gpu_allocator allocator{};
 
   /// Called now and then on the calling thread. Returning false stops the call, which throws `cancelled`.
   std::function<bool(const progress&)> on_progress{};

@@ -9,6 +9,7 @@
 #include <tilewave/executor.hpp>
 #include <tilewave/export.hpp>
 #include <tilewave/file.hpp>
+#include <tilewave/filter.hpp>
 #include <tilewave/geometry.hpp>
 #include <tilewave/image.hpp>
 #include <tilewave/light.hpp>
@@ -62,6 +63,16 @@ class TILEWAVE_API pipeline {
   pipeline& crop(const crop_options& area);
   pipeline& flip(char axis);
   pipeline& pick(char axis, const std::vector<std::int64_t>& indices);
+
+  pipeline& gaussian(const gaussian_options& options);
+  pipeline& mean_filter(const window_options& options);
+  pipeline& median_filter(const window_options& options);
+  pipeline& minimum_filter(const window_options& options);
+  pipeline& maximum_filter(const window_options& options);
+  pipeline& opening(const window_options& options);
+  pipeline& closing(const window_options& options);
+  pipeline& tophat(const window_options& options);
+  pipeline& convolve(const const_view& kernel, const convolve_options& options = {});
 
   /// Adds a step of `steps()` by name, with its arguments as text.
   pipeline& step(std::string_view name, const std::vector<step_argument>& arguments = {});

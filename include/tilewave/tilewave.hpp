@@ -6,6 +6,7 @@
 #include <tilewave/error.hpp>
 #include <tilewave/executor.hpp>
 #include <tilewave/file.hpp>
+#include <tilewave/filter.hpp>
 #include <tilewave/geometry.hpp>
 #include <tilewave/histogram.hpp>
 #include <tilewave/image.hpp>
@@ -24,6 +25,7 @@
 #include <tilewave/statistics.hpp>
 #include <tilewave/step.hpp>
 #include <tilewave/stretch.hpp>
+#include <tilewave/timer.hpp>
 #include <tilewave/tone.hpp>
 #include <tilewave/transpose.hpp>
 #include <tilewave/view.hpp>

@@ -1,0 +1,86 @@
+#pragma once
+
+// Neighbourhood filters, as their twins in `scipy.ndimage` run on f64 and rounded once. The result has the input's
+// type. Time points, channels and samples never mix, and nodata is written wherever a window touches it.
+//
+// A size or a sigma is one value for y and x, {y, x}, or {z, y, x}. The form that takes an `output` writes the result
+// there; it must have the input's type and shape, and must not overlap the input.
+
+#include <cstdint>
+#include <vector>
+
+#include <tilewave/executor.hpp>
+#include <tilewave/export.hpp>
+#include <tilewave/image.hpp>
+
+namespace tilewave {
+
+/// What lies beyond the input of a filter: its mirror image (c b a | a b c), the sample at the edge, or zero.
+enum class filter_border : std::uint8_t { reflect, edge, constant };
+
+struct gaussian_options {
+  std::vector<double> sigma{};  ///< In samples. Zero leaves that axis alone.
+  filter_border border = filter_border::reflect;
+};
+
+/// Blurs with a Gaussian that is cut at four sigma.
+TILEWAVE_API image gaussian(const image_view& input, const gaussian_options& options,
+                            const executor& on = default_executor());
+TILEWAVE_API void gaussian(const image_view& input, const view& output, const gaussian_options& options,
+                           const executor& on = default_executor());
+
+struct window_options {
+  std::vector<std::int64_t> size{};  ///< Odd or even, and it may exceed the image.
+  filter_border border = filter_border::reflect;
+};
+
+TILEWAVE_API image mean_filter(const image_view& input, const window_options& options,
+                               const executor& on = default_executor());
+TILEWAVE_API void mean_filter(const image_view& input, const view& output, const window_options& options,
+                              const executor& on = default_executor());
+
+/// Of an even number of samples, it takes the greater of the middle two.
+TILEWAVE_API image median_filter(const image_view& input, const window_options& options,
+                                 const executor& on = default_executor());
+TILEWAVE_API void median_filter(const image_view& input, const view& output, const window_options& options,
+                                const executor& on = default_executor());
+
+TILEWAVE_API image minimum_filter(const image_view& input, const window_options& options,
+                                  const executor& on = default_executor());
+TILEWAVE_API void minimum_filter(const image_view& input, const view& output, const window_options& options,
+                                 const executor& on = default_executor());
+
+TILEWAVE_API image maximum_filter(const image_view& input, const window_options& options,
+                                  const executor& on = default_executor());
+TILEWAVE_API void maximum_filter(const image_view& input, const view& output, const window_options& options,
+                                 const executor& on = default_executor());
+
+/// A minimum and then a maximum, which removes bright things that are smaller than the window.
+TILEWAVE_API image opening(const image_view& input, const window_options& options,
+                           const executor& on = default_executor());
+TILEWAVE_API void opening(const image_view& input, const view& output, const window_options& options,
+                          const executor& on = default_executor());
+
+/// A maximum and then a minimum, which removes dark things that are smaller than the window.
+TILEWAVE_API image closing(const image_view& input, const window_options& options,
+                           const executor& on = default_executor());
+TILEWAVE_API void closing(const image_view& input, const view& output, const window_options& options,
+                          const executor& on = default_executor());
+
+/// The input less its opening: the small bright things without their background.
+TILEWAVE_API image tophat(const image_view& input, const window_options& options,
+                          const executor& on = default_executor());
+TILEWAVE_API void tophat(const image_view& input, const view& output, const window_options& options,
+                         const executor& on = default_executor());
+
+struct convolve_options {
+  filter_border border = filter_border::reflect;
+};
+
+/// `kernel` has the axes yx or zyx and any type. It is copied, so it need not outlive the call.
+TILEWAVE_API image convolve(const image_view& input, const const_view& kernel, const convolve_options& options = {},
+                            const executor& on = default_executor());
+TILEWAVE_API void convolve(const image_view& input, const view& output, const const_view& kernel,
+                           const convolve_options& options = {}, const executor& on = default_executor());
+
+}  // namespace tilewave
