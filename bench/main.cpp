@@ -10,21 +10,26 @@ namespace {
 using namespace tilewave::bench;
 
 constexpr std::string_view usage =
-    R"(usage: tilewave-bench [gpu] [host] [cpu] [command] [--only TEXT]... [--runs N] [--json]
+    R"(usage: tilewave-bench [gpu] [host] [cpu] [command] [--cliffs | --sizes] [--only TEXT]... [--runs N] [--json]
 
 Times each operation beside a plain read or copy of as many bytes, and beside the peers that were built in.
   gpu      data on the GPU            cpu      all threads
   host     host data through the GPU  command  whole commands, file to file
 With no section it runs all that this machine can. --only keeps the rows whose name contains TEXT.
+  --cliffs  every type and awkward layouts instead, on the gpu or the cpu
+  --sizes   sizes from 1 KiB up instead; for host, the device "auto" beside the faster of the two
 )";
 
 int run(const std::vector<std::string>& arguments) {
   suite::settings settings;
   std::vector<std::string> sections;
+  std::string survey;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string& word = arguments[i];
     if (word == "gpu" || word == "host" || word == "cpu" || word == "command") {
       sections.push_back(word);
+    } else if (word == "--cliffs" || word == "--sizes") {
+      survey = word;
     } else if (word == "--json") {
       settings.is_json = true;
     } else if (word == "--only" && i + 1 < arguments.size()) {
@@ -45,9 +50,16 @@ int run(const std::vector<std::string>& arguments) {
   std::vector<result> results;
   for (const std::string& section : sections) {
     suite all(section, settings);
-    if (section == "host") host_rows(all);
-    if (section == "command") command_rows(all);
-    if (section == "gpu" || section == "cpu") {
+    const bool is_in_place = section == "gpu" || section == "cpu";
+    if (survey == "--cliffs") {
+      if (is_in_place) cliff_rows(all);
+    } else if (survey == "--sizes") {
+      if (section != "command") size_rows(all, !is_in_place);
+    } else if (section == "host") {
+      host_rows(all);
+    } else if (section == "command") {
+      command_rows(all);
+    } else {
       array_rows(all);
       image_rows(all);
       geometry_rows(all);

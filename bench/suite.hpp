@@ -117,5 +117,7 @@ void image_rows(suite& all);
 void geometry_rows(suite& all);
 void host_rows(suite& all);
 void command_rows(suite& all);
+void cliff_rows(suite& all);
+void size_rows(suite& all, bool is_auto);
 
 }  // namespace tilewave::bench

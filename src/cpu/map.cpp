@@ -2,8 +2,10 @@
 
 #include "kernels/map.hpp"
 
+#include <numeric>
 #include <vector>
 
+#include "cpu/map_bytes.hpp"
 #include "cpu/targets.hpp"
 #include "formula/chain.hpp"
 
@@ -58,7 +60,6 @@ class strip {
   static constexpr int capacity = 512;
   static constexpr int most_channels = std::is_same_v<V, i128> ? 1 : 4;
   static constexpr int block = capacity;
-  static constexpr bool has_light = true;
   static constexpr bool is_plain = false;
 
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the arrays are written before they are read
@@ -122,11 +123,11 @@ class strip {
   void cull(i64 left, i64 right, i64 top, i64 bottom) {
     if constexpr (!std::is_same_v<V, i128>) {
       const auto near = kernel_.lights.near(kernel_.first_x + left / kernel_.bands, kernel_.first_y + top);
-      const V edges[] = {column_of(left), column_of(right - 1), static_cast<V>(kernel_.first_y + top),
-                         static_cast<V>(kernel_.first_y + bottom - 1)};
+      const pixel_area<V> tile{column_of(left), column_of(right - 1), static_cast<V>(kernel_.first_y + top),
+                               static_cast<V>(kernel_.first_y + bottom - 1)};
       near_.clear();
       for (u32 i = 0; i < near.count; ++i) {
-        if (kernel_.lights.spots[near[i]].touches(edges[0], edges[1], edges[2], edges[3])) near_.push_back(near[i]);
+        if (kernel_.lights.spots[near[i]].touches(tile)) near_.push_back(near[i]);
       }
     }
   }
@@ -134,6 +135,7 @@ class strip {
   HWY_INLINE void gains_at(const V* columns, int pixels, V* part) const {
     const light_field<V> field = kernel_.lights;
     const auto row = static_cast<V>(kernel_.first_y + row_);
+    const pixel_area<V> area{columns[0], columns[pixels - 1], row, row};
     V high[capacity];
     V low[capacity];
     TW_VECTOR_LOOP
@@ -144,7 +146,7 @@ class strip {
     u32 group = 0;
     for (const u32 index : near_) {
       const placed_spot<V> spot = field.spots[index];
-      if (!spot.touches(columns[0], columns[pixels - 1], row, row)) continue;
+      if (!spot.touches(area)) continue;
       if (std::exchange(group, index / spots_in_a_group) != index / spots_in_a_group) {
         TW_VECTOR_LOOP
         for (int i = 0; i < pixels; ++i) {
@@ -153,7 +155,7 @@ class strip {
         }
       }
       const V down = spot.down(row);
-      if (spot.covers(columns[0], columns[pixels - 1], row)) {
+      if (spot.covers(area)) {
         TW_VECTOR_LOOP
         for (int i = 0; i < pixels; ++i) part[i] += spot.brightness;
       } else {
@@ -227,14 +229,51 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tilewave::detail {
 
+namespace {
+
 template <class V>
-void map_kernel<V>::on_cpu() const {
+void run_in_strips(const map_kernel<V>& kernel) {
   // No vector unit has 128-bit integers.
   if constexpr (std::is_same_v<V, i128>) {
-    HWY_STATIC_DISPATCH(map<V>)(*this);
+    HWY_STATIC_DISPATCH(map<V>)(kernel);
   } else {
-    TW_DISPATCH(map<V>)(*this);
+    TW_DISPATCH(map<V>)(kernel);
   }
+}
+
+/// A chain from bytes to bytes that looks at one sample at a time is a table.
+template <class V>
+void tabulate(map_kernel<V> kernel, u8 (&table)[256]) {
+  std::iota(std::begin(table), std::end(table), u8{0});
+  kernel.input.data = kernel.output = reinterpret_cast<std::byte*>(table);
+  kernel.runs = 1;
+  kernel.run_length = std::size(table);
+  kernel.bypass_cache = false;
+  run_in_strips(kernel);
+}
+
+}  // namespace
+
+template <class V>
+void map_kernel<V>::on_cpu() const {
+  const byte_run bytes{reinterpret_cast<const u8*>(input.data), reinterpret_cast<u8*>(output), runs * run_length,
+                       bypass_cache};
+  if constexpr (std::is_same_v<V, float>) {
+    if (stage_count == 1 && starts_by_mixing() && input.type == dtype::u8 && stages[0].result == rounding::whole &&
+        !stages[0].has_nodata) {
+      return mix_bytes(bytes, stages[0].weights);
+    }
+  }
+  const bool is_table = size_of(input.type) == 1 && size_of(output_type) == 1 && channels == 1 && bands == 1 &&
+                        planes == 1 && operand_count == 0 && !has_light;
+  if (!is_table || bytes.count < 1024) return run_in_strips(*this);
+  u8 table[256];
+  tabulate(*this, table);
+  if constexpr (std::is_same_v<V, float>) {
+    const stretch_terms<V>& terms = stages[0].terms;
+    if (terms.how == terms.quick) return look_up_bytes(bytes, table, static_cast<int>(terms.low), static_cast<int>(terms.range));
+  }
+  look_up_bytes(bytes, table, 0, 0);
 }
 
 template void map_kernel<float>::on_cpu() const;

@@ -81,9 +81,10 @@ class scanner {
 
   static HWY_INLINE void turn(const held* from, int rows, int columns, held* to) {
     constexpr i64 cell = sizeof(held);
-    for (i64 i = 0; i < rows; i += square_side<cell>) {
+    for (i64 i = 0; i < rows; i += turn_height<cell>) {
+#pragma GCC unroll 4
       for (i64 j = 0; j < columns; j += square_side<cell>) {
-        turn_square<cell>(reinterpret_cast<const std::byte*>(from + i * columns + j), columns * cell,
+        turn_squares<cell>(reinterpret_cast<const std::byte*>(from + i * columns + j), columns * cell,
                           reinterpret_cast<std::byte*>(to + j * rows + i), rows * cell, cell);
       }
     }
@@ -92,10 +93,13 @@ class scanner {
   /// Fills `turned_` and `runs_before_`, and returns the group's total.
   HWY_INLINE total chain_runs(const held* values) {
     turn(values, runs, Rule::run, turned_[0]);
-    total sums[runs]{};
-    for (const auto& row : turned_) {
-      TW_VECTOR_LOOP
-      for (int k = 0; k < runs; ++k) sums[k] = Rule::combine(sums[k], row[k]);
+    total sums[runs];
+    TW_VECTOR_LOOP
+    for (int k = 0; k < runs; ++k) {
+      total sum = 0;
+#pragma GCC unroll 32
+      for (int i = 0; i < Rule::run; ++i) sum = Rule::combine(sum, turned_[i][k]);
+      sums[k] = sum;
     }
     total running = 0;
     for (int k = 0; k < runs; ++k) runs_before_[k] = std::exchange(running, Rule::combine(running, sums[k]));
@@ -114,14 +118,16 @@ class scanner {
 
   template <bool Exclusive>
   HWY_INLINE void scan_runs(total tiles_before, total groups_before) {
-    total sums[runs]{};
-    for (auto& row : turned_) {
-      TW_VECTOR_LOOP
-      for (int k = 0; k < runs; ++k) {
-        const total next = Rule::combine(sums[k], row[k]);
-        const total within = Rule::combine(runs_before_[k], Exclusive ? sums[k] : next);
-        row[k] = Rule::finish(Rule::combine(tiles_before, Rule::combine(groups_before, within)));
-        sums[k] = next;
+    TW_VECTOR_LOOP
+    for (int k = 0; k < runs; ++k) {
+      const total runs_before = runs_before_[k];
+      total sum = 0;
+#pragma GCC unroll 32
+      for (int i = 0; i < Rule::run; ++i) {
+        const total next = Rule::combine(sum, turned_[i][k]);
+        const total within = Rule::combine(runs_before, Exclusive ? sum : next);
+        turned_[i][k] = static_cast<held>(Rule::combine(tiles_before, Rule::combine(groups_before, within)));
+        sum = next;
       }
     }
   }
@@ -137,6 +143,10 @@ class scanner {
       scan_runs<false>(tiles_before, groups_before);
     }
     turn(turned_[0], Rule::run, runs, flat_);
+    // A NaN comes only of sums that are not finite, and those stay so to the end of the group.
+    if (!is_finite(tiles_before + (groups_before + own))) {
+      for (held& value : flat_) value = canonical(value);
+    }
     store();
     return own;
   }

@@ -1,5 +1,7 @@
 #include "kernels/select.hpp"
 
+#include <array>
+
 #include "cpu/targets.hpp"
 
 #define HWY_TARGET_INCLUDE "cpu/select.cpp"
@@ -11,6 +13,32 @@ HWY_BEFORE_NAMESPACE();
 namespace tilewave::detail::HWY_NAMESPACE {
 
 inline constexpr i64 strip = 512;
+
+#if HWY_TARGET == HWY_AVX2
+/// For each mask of eight words, those that it keeps. Highway 1.0 has such a table, which g++ copies at every use.
+alignas(64) inline constexpr auto kept_words = [] {
+  std::array<std::array<i32, 8>, 256> table{};
+  for (std::size_t mask = 0; mask < table.size(); ++mask) {
+    for (i32 word = 0, kept = 0; word < 8; ++word) {
+      if ((mask >> word & 1) != 0) table[mask][kept++] = word;
+    }
+  }
+  return table;
+}();
+#endif
+
+template <class D>
+HWY_INLINE hn::Vec<D> compressed([[maybe_unused]] D d, hn::Vec<D> values, hn::Mask<D> mask) {
+#if HWY_TARGET == HWY_AVX2
+  const hn::Repartition<u32, D> words;
+  u8 bits[8]{};
+  hn::StoreMaskBits(words, hn::MaskFromVec(hn::BitCast(words, hn::VecFromMask(d, mask))), bits);
+  const auto order = hn::SetTableIndices(words, kept_words[bits[0]].data());
+  return hn::BitCast(d, hn::TableLookupLanes(hn::BitCast(words, values), order));
+#else
+  return hn::Compress(values, mask);
+#endif
+}
 
 /// Packs the values whose verdict is all ones. It may write a vector past the last of them.
 template <class T>
@@ -24,11 +52,11 @@ HWY_INLINE i64 pack_values(const T* values, const T* verdicts, i64 count, T* pac
   for (; i + lanes_of(d) <= count; i += lanes_of(d)) {
     if constexpr (sizeof(T) >= 4) {
       const auto mask = hn::MaskFromVec(hn::LoadU(d, verdicts + i));
-      hn::StoreU(hn::Compress(hn::LoadU(d, values + i), mask), d, packed + kept);
+      hn::StoreU(compressed(d, hn::LoadU(d, values + i), mask), d, packed + kept);
       kept += static_cast<i64>(hn::CountTrue(d, mask));
     } else {
       const auto mask = hn::Ne(hn::PromoteTo(wide, hn::LoadU(d, verdicts + i)), hn::Zero(wide));
-      hn::StoreU(hn::TruncateTo(d, hn::Compress(hn::PromoteTo(wide, hn::LoadU(d, values + i)), mask)), d,
+      hn::StoreU(hn::TruncateTo(d, compressed(wide, hn::PromoteTo(wide, hn::LoadU(d, values + i)), mask)), d,
                  packed + kept);
       kept += static_cast<i64>(hn::CountTrue(wide, mask));
     }

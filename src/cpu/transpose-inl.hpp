@@ -6,6 +6,8 @@
 #define TILEWAVE_CPU_TRANSPOSE_INL
 #endif
 
+#include <bit>
+
 #include "cpu/interleave-inl.hpp"
 #include "kernels/copy.hpp"
 
@@ -18,22 +20,39 @@ inline constexpr i64 square_side =
     HWY_TARGET != HWY_SCALAR && Cell != 0 && Cell <= 8 && 16 % std::max<i64>(Cell, 1) == 0 ? 16 / std::max<i64>(Cell, 1)
                                                                                            : 1;
 
-/// A `Cell` of 0 stands for any other size.
+/// Each 128-bit block of a vector turns a square of its own, and the squares lie one below the other.
 template <i64 Cell>
-HWY_INLINE void turn_square(const std::byte* from, [[maybe_unused]] i64 from_pitch, std::byte* to,
-                            [[maybe_unused]] i64 to_pitch, i64 cell) {
+inline constexpr i64 turn_height = square_side<Cell> == 1 ? 1 : HWY_MAX_BYTES / std::max<i64>(Cell, 1);
+
+#if HWY_TARGET != HWY_SCALAR
+/// Fills each block of a vector from a place `step` bytes after that of the block before.
+template <class D>
+HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* from, [[maybe_unused]] i64 step) {
+  if constexpr (hn::MaxLanes(D{}) == 16) {
+    return hn::LoadU(d, reinterpret_cast<const u8*>(from));
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_blocks(half, from + step * (lanes_of(half) / 16), step), load_blocks(half, from, step));
+  }
+}
+#endif
+
+/// Turns `turn_height` rows of `square_side` cells. A `Cell` of 0 stands for any other size. A cell whose size is not a
+/// power of two moves with the bytes after it, so both sides need room, and the result must be written in order.
+template <i64 Cell>
+HWY_INLINE void turn_squares(const std::byte* from, [[maybe_unused]] i64 from_pitch, std::byte* to,
+                             [[maybe_unused]] i64 to_pitch, i64 cell) {
   constexpr i64 side = square_side<Cell>;
   if constexpr (side == 1) {
-    std::memcpy(to, from, static_cast<std::size_t>(Cell != 0 ? Cell : cell));
+    std::memcpy(to, from, Cell != 0 ? std::bit_ceil(std::size_t{Cell}) : static_cast<std::size_t>(cell));
   } else {
 #if HWY_TARGET != HWY_SCALAR
     // Riffling the two halves of the list log2(side) times transposes it.
-    const hn::Full128<u8> bytes;
-    const hn::Full128<bits_of_size<Cell>> d;
+    const hn::ScalableTag<u8> bytes;
+    const hn::ScalableTag<bits_of_size<Cell>> d;
     hn::Vec<decltype(d)> rows[side];
 #pragma GCC unroll 16
-    for (i64 i = 0; i < side; ++i)
-      rows[i] = hn::BitCast(d, hn::LoadU(bytes, reinterpret_cast<const u8*>(from + i * from_pitch)));
+    for (i64 i = 0; i < side; ++i) rows[i] = hn::BitCast(d, load_blocks(bytes, from + i * from_pitch, side * from_pitch));
 #pragma GCC unroll 4
     for (i64 round = 1; round < side; round *= 2) {
       hn::Vec<decltype(d)> riffled[side];
@@ -52,48 +71,46 @@ HWY_INLINE void turn_square(const std::byte* from, [[maybe_unused]] i64 from_pit
   }
 }
 
-/// Works on a band of rows at a time. Copying it first reads memory in long runs, and spares the cache a pitch that is
-/// a power of two. The band is high enough to fill whole cache lines of the result.
+/// Works on a tile at a time, whose rows are several cache lines long on both sides. Copying it first spares the cache
+/// a pitch that is a power of two. While it is turned, the next one is fetched.
 template <i64 Cell>
 HWY_NOINLINE void transpose_matrix(const transposition& matrix, const std::byte* from, std::byte* to) {
   constexpr i64 side = square_side<Cell>;
-  constexpr i64 band_bytes = 16 * kib;
-  const i64 cell = matrix.cell;
-  const i64 height = std::clamp<i64>(cache_line / cell, 16, 64);
-  const i64 width = band_bytes / height / cell / side * side;
-  const i64 pitch = width * cell + 16;
-  alignas(64) std::byte band[band_bytes + 64 * 16];
-  for (i64 top = 0; top < matrix.rows; top += height) {
-    const i64 rows = std::min(height, matrix.rows - top);
-    for (i64 left = 0; left < matrix.columns; left += width) {
-      const i64 columns = std::min(width, matrix.columns - left);
-      const bool ends_row = left + width >= matrix.columns;
-      const i64 next_rows = ends_row ? std::min(height, matrix.rows - top - rows) : rows;
-      const i64 next_bytes = std::min(width, matrix.columns - (ends_row ? 0 : left + width)) * cell;
+  constexpr i64 longest = 256;
+  constexpr i64 result_pitch = 2048 + cache_line;
+  const i64 cell = Cell != 0 ? Cell : matrix.cell;
+  const i64 length = cell == 1 ? longest : cell <= 4 ? longest / 2 : cell <= 16 ? longest / 4 : longest / 8;
+  const i64 pitch = length * cell + cache_line;
+  alignas(64) std::byte tile[longest * (longest + cache_line)];
+  alignas(64) std::byte result[side * result_pitch];
+  for (i64 top = 0; top < matrix.rows; top += length) {
+    const i64 rows = std::min(length, matrix.rows - top);
+    for (i64 left = 0; left < matrix.columns; left += length) {
+      const i64 columns = std::min(length, matrix.columns - left);
       for (i64 i = 0; i < rows; ++i) {
-        const std::byte* const row = from + (top + i) * matrix.from_pitch;
-        for (i64 k = 0; i < next_rows && k < next_bytes; k += cache_line) {
-          __builtin_prefetch((ends_row ? row + height * matrix.from_pitch : row + (left + width) * cell) + k, 0, 2);
-        }
-        std::memcpy(band + i * pitch, row + left * cell, static_cast<std::size_t>(columns * cell));
+        std::memcpy(tile + i * pitch, from + (top + i) * matrix.from_pitch + left * cell,
+                    static_cast<std::size_t>(columns * cell));
       }
-      std::byte* const corner = to + left * matrix.to_pitch + top * cell;
-      const i64 whole_rows = rows / side * side;
-      const i64 whole_columns = columns / side * side;
-      for (i64 j = 0; j < whole_columns; j += side) {
-        for (i64 i = 0; i < whole_rows; i += side) {
-          turn_square<Cell>(band + i * pitch + j * cell, pitch, corner + j * matrix.to_pitch + i * cell,
-                            matrix.to_pitch, cell);
+      const i64 next_left = left + length < matrix.columns ? left + length : 0;
+      const i64 next_top = next_left == 0 ? top + length : top;
+      const i64 next_bytes = std::min(length, matrix.columns - next_left) * cell;
+      for (i64 j = 0; j < columns; j += side) {
+        for (i64 i = next_top + j; i < std::min(next_top + j + side, matrix.rows); ++i) {
+          for (i64 k = 0; k < next_bytes; k += cache_line)
+            __builtin_prefetch(from + i * matrix.from_pitch + next_left * cell + k, 0, 2);
         }
-      }
-      for (i64 j = whole_rows == rows ? whole_columns : 0; j < columns; ++j) {
-        for (i64 i = j < whole_columns ? whole_rows : 0; i < rows; ++i) {
-          std::memcpy(corner + j * matrix.to_pitch + i * cell, band + i * pitch + j * cell,
-                      static_cast<std::size_t>(Cell != 0 ? Cell : cell));
+        // At a ragged edge this turns cells that were never set, which are not copied out.
+#pragma GCC unroll 2
+        for (i64 i = 0; i < rows; i += turn_height<Cell>)
+          turn_squares<Cell>(tile + i * pitch + j * cell, pitch, result + i * cell, result_pitch, cell);
+        for (i64 k = 0; k < std::min(side, columns - j); ++k) {
+          copy_out(to + (left + j + k) * matrix.to_pitch + top * cell, result + k * result_pitch, rows * cell,
+                   matrix.stack.bypass_cache);
         }
       }
     }
   }
+  hwy::FlushStream();
 }
 
 /// Packed pixels and planes are the two sides of a matrix with two to four rows or columns.

@@ -4,7 +4,7 @@ namespace tilewave::detail {
 
 template <class V>
 void map_kernel<V>::on_cuda(cuda_launch& on) const {
-  if constexpr (std::is_same_v<V, float>) {
+  if constexpr (!std::is_same_v<V, i128>) {
     if (try_plain_map(on, *this)) return;
   }
   launch_map<V, map_version::general>(on, *this);

@@ -10,18 +10,22 @@
 
 namespace tilewave::detail {
 
-inline constexpr int map_warps = light_tile_height;
+inline constexpr int most_map_warps = light_tile_height;
 
 /// A thread holds pixels in groups of four neighbours, so a warp's group is 128 pixels.
 inline constexpr int group_pixels = 4 * warp_threads;
 
-/// The kernel comes in versions. The plain ones, for floats, leave out what is rare and hold more pixels instead.
-enum class map_version : u8 { plain, plain_with_light, general };
+/// The kernel comes in versions. The plain ones leave out what is rare and hold more pixels instead.
+enum class map_version : u8 { plain, general };
 
-template <int Channels, map_version Version>
-inline constexpr int groups_in_a_batch = Version == map_version::general ? 1
-                                         : Channels == 1                 ? 4
-                                                                         : 2;
+template <class V, int Channels, map_version Version>
+inline constexpr int groups_in_a_batch = Version == map_version::general   ? 1
+                                         : Channels == 1 && sizeof(V) == 4 ? 4
+                                                                           : 2;
+
+/// Whether a plain version can mix red, green and blue of this type as it loads them, and so hold only one channel.
+template <class T>
+inline constexpr bool mixes_on_loading = std::is_same_v<T, u8> || std::is_same_v<T, u16> || std::is_same_v<T, float>;
 
 /// How the pixels are shared out. Offsets are into a warp's shared memory.
 struct map_layout {
@@ -33,28 +37,29 @@ struct map_layout {
   int operand_pixel[max_operands]{};
   int operand_offset[max_operands]{};
   int output_offset = 0;
+  int gain_offset = 0;
   int warp_bytes = 0;
+  i64 ahead = 0;        ///< Pixels from a piece to the one that its warp prefetches.
+  light_lists lists{};
+  int first_stage = 0;  ///< 1 if the first is a gray that the loading does.
 };
 
 template <class V, int Channels, map_version Version>
 struct register_batch {
   using held = V;
-  using field_type = decltype(map_kernel<V>::lights);
-  static constexpr int groups = groups_in_a_batch<Channels, Version>;
+  static constexpr int groups = groups_in_a_batch<V, Channels, Version>;
   static constexpr int capacity = 4 * groups;
   static constexpr int most_channels = Channels;
   static constexpr int block = 4;
-  static constexpr bool has_light = Version != map_version::plain && !std::is_same_v<V, i128>;
-  static constexpr bool is_plain = Version != map_version::general;
+  static constexpr bool is_plain = Version == map_version::plain;
 
   const map_kernel<V>& kernel;
   const map_layout& layout;
   std::byte* shared;
   i64 plane;
-  i64 piece_start;  ///< In the run.
   int first_band;
-  i64 row;
-  typename field_type::candidates near;
+  bool is_flat = false;  ///< Every pixel has `flat_gain`.
+  V flat_gain = 0;
   int first = 0;  ///< This thread's first pixel in the piece.
   int channels = Channels;
   V values[Channels][capacity];
@@ -94,7 +99,27 @@ struct register_batch {
     }
   }
 
+  __device__ __forceinline__ void load_gray() {
+    const stage<V>& step = kernel.stages[0];
+    with_type(kernel.input.type, [&]<class T>(T) {
+      if constexpr (mixes_on_loading<T>) {
+        for (int group = 0; group < groups; ++group) {
+          T samples[12];
+          load_group<T, 3>(shared, group, samples);
+          for (int k = 0; k < 4; ++k) {
+            values[0][4 * group + k] = gray_of(to_held<V>(samples[3 * k]), to_held<V>(samples[3 * k + 1]),
+                                               to_held<V>(samples[3 * k + 2]), step.weights);
+          }
+        }
+      }
+    });
+    chain_runner<register_batch>::round_gray(step, values[0], capacity);
+  }
+
   __device__ __forceinline__ void load_input() {
+    if constexpr (is_plain && Channels == 1 && std::is_same_v<V, float>) {
+      if (layout.first_stage != 0) return load_gray();
+    }
     with_type(kernel.input.type, [&]<class T>(T) {
       if constexpr (takes<T> && can_read<V, T>) {
         for (int group = 0; group < groups; ++group) {
@@ -142,31 +167,25 @@ struct register_batch {
   }
 
   __device__ __forceinline__ void load_gains(V (&into)[capacity]) const {
-    const auto left = static_cast<u32>(kernel.first_x + (bands() > 1 ? piece_start / bands() : piece_start));
-    const auto column_of = [&](int pixel) {
-      return static_cast<V>(left +
-                            (bands() > 1 ? static_cast<u32>(first_band + pixel) / static_cast<u32>(bands()) : pixel));
-    };
-#pragma unroll 1
     for (int group = 0; group < groups; ++group) {
-      const int pixel = pixel_of(4 * group);
-      const int group_start = pixel & -group_pixels;
-      const V columns[4] = {column_of(pixel), column_of(pixel + 1), column_of(pixel + 2), column_of(pixel + 3)};
-      const pack<V, 4> gains = gains_at(kernel.lights, near, columns, column_of(group_start),
-                                        column_of(group_start + group_pixels - 1), static_cast<V>(row));
-      // Shifting them in keeps the array in registers although the loop is not unrolled.
-      for (int i = 0; i < capacity; ++i) into[i] = i + 4 < capacity ? into[i + 4] : gains.values[i % 4];
+      V gains[4] = {flat_gain, flat_gain, flat_gain, flat_gain};
+      if (!is_flat) load_group<V, 1>(shared + layout.gain_offset, group, gains);
+      for (int k = 0; k < 4; ++k) into[4 * group + k] = gains[k];
     }
   }
 };
 
 template <class V, int Channels, map_version Version>
-__global__ void __launch_bounds__(map_warps* warp_threads, Channels == 1 && Version == map_version::plain ? 4
-                                                           : sizeof(V) == 4 || Channels == 1              ? 3
-                                                                                                          : 2)
+inline constexpr int map_blocks_in_an_sm = Channels == 1 && sizeof(V) == 4 && Version == map_version::plain ? 4
+                                           : sizeof(V) == 4 || Channels == 1                                ? 3
+                                                                                                            : 2;
+
+template <class V, int Channels, map_version Version>
+__global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an_sm<V, Channels, Version>)
     map_pixels(const __grid_constant__ map_kernel<V> kernel, const __grid_constant__ map_layout layout) {
   extern __shared__ uint4 map_memory[];
   using batch_type = register_batch<V, Channels, Version>;
+  const int map_warps = blockDim.x / warp_threads;
   const int lane = threadIdx.x % warp_threads;
   const int warp = threadIdx.x / warp_threads;
   std::byte* const shared = reinterpret_cast<std::byte*>(map_memory) + warp * layout.warp_bytes;
@@ -174,16 +193,16 @@ __global__ void __launch_bounds__(map_warps* warp_threads, Channels == 1 && Vers
   i64 run = 0;
   i64 piece = i64{blockIdx.x} * map_warps + warp;
   i64 plane = 0;
-  i64 top = 0;
+  i64 band_in_plane = 0;
   bool is_idle = piece >= kernel.runs * layout.pieces_in_a_run;
-  const bool has_light = batch_type::has_light && kernel.has_light;
-  if (has_light) {
+  if (kernel.has_light) {
     const u32 band = blockIdx.x / static_cast<u32>(layout.pieces_in_a_run);
     piece = blockIdx.x % static_cast<u32>(layout.pieces_in_a_run);
     plane = band / static_cast<u32>(layout.bands_in_a_plane);
-    top = (band - plane * layout.bands_in_a_plane) * map_warps;
-    run = plane * kernel.runs_in_a_plane + top + warp;
-    is_idle = top + warp >= kernel.runs_in_a_plane;
+    band_in_plane = band - plane * layout.bands_in_a_plane;
+    const i64 row = band_in_plane * map_warps + warp;
+    run = plane * kernel.runs_in_a_plane + row;
+    is_idle = row >= kernel.runs_in_a_plane;
   } else if (kernel.runs > 1) {
     plane = run = piece / layout.pieces_in_a_run;
     piece -= run * layout.pieces_in_a_run;
@@ -198,19 +217,25 @@ __global__ void __launch_bounds__(map_warps* warp_threads, Channels == 1 && Vers
     load_tile(shared + layout.operand_offset[k], kernel.operands[k].data + start * layout.operand_pixel[k],
               pixels * layout.operand_pixel[k], lane, warp_threads);
   }
-  batch_type batch{kernel,
-                   layout,
-                   shared,
-                   kernel.first_plane + (kernel.planes > 1 ? plane % kernel.planes : 0),
-                   piece_start,
-                   kernel.bands > 1 ? static_cast<int>(piece_start % kernel.bands) : 0,
-                   kernel.first_y + top + warp};
-  if constexpr (batch_type::has_light) {
-    __shared__ tile_spots spots;
-    if (has_light)
-      batch.near =
-          spots.cull(kernel.lights, kernel.first_x + (kernel.bands > 1 ? piece_start / kernel.bands : piece_start),
-                     kernel.first_y + top, kernel.bands > 1 ? width / kernel.bands + 2 : width, map_warps);
+  if (lane == 0 && layout.ahead != 0) {
+    const i64 size = kernel.runs * kernel.run_length * layout.input_pixel;
+    prefetch_tile(kernel.input.data, size, (start + layout.ahead) * layout.input_pixel, pixels * layout.input_pixel);
+  }
+  const bool has_bands = !batch_type::is_plain && kernel.bands > 1;
+  batch_type batch{kernel, layout, shared, kernel.first_plane + (kernel.planes > 1 ? plane % kernel.planes : 0),
+                   has_bands ? static_cast<int>(piece_start % kernel.bands) : 0};
+  if constexpr (!std::is_same_v<V, i128>) {
+    if (kernel.has_light) {
+      const light_tile tile{
+          .left = static_cast<u32>(kernel.first_x + (has_bands ? piece_start / kernel.bands : piece_start)),
+          .top = static_cast<u32>(kernel.first_y + band_in_plane * map_warps),
+          .width = width,
+          .bands = has_bands ? static_cast<u32>(kernel.bands) : 1,
+          .first_band = static_cast<u32>(batch.first_band)};
+      const auto near = layout.lists.near(kernel.lights, tile, static_cast<u32>(piece), static_cast<u32>(band_in_plane));
+      batch.is_flat = light_up(kernel.lights, near, tile, reinterpret_cast<std::byte*>(map_memory) + layout.gain_offset,
+                               layout.warp_bytes, batch.flat_gain);
+    }
   }
   wait_for_copies();
   __syncwarp();
@@ -220,7 +245,7 @@ __global__ void __launch_bounds__(map_warps* warp_threads, Channels == 1 && Vers
     batch.channels = Channels;
     batch.load_input();
 #pragma unroll 1
-    for (int i = 0; i < kernel.stage_count; ++i) chain_runner<batch_type>::run(kernel.stages[i], batch);
+    for (int i = layout.first_stage; i < kernel.stage_count; ++i) chain_runner<batch_type>::run(kernel.stages[i], batch);
     if (Channels < 3 || batch.channels == Channels) {
       batch.template store_output<Channels>();
     } else if (Channels == 4 && batch.channels == 2) {
@@ -234,10 +259,12 @@ __global__ void __launch_bounds__(map_warps* warp_threads, Channels == 1 && Vers
              lane, warp_threads);
 }
 
+extern "C" { __attribute__((weak)) int tw_tune[16]; }
 template <class V, int Channels, map_version Version>
 void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
-  map_layout layout{.input_pixel = Channels * static_cast<int>(size_of(kernel.input.type)),
-                    .output_pixel = kernel.output_channels * static_cast<int>(size_of(kernel.output_type))};
+  map_layout layout{.input_pixel = kernel.channels * static_cast<int>(size_of(kernel.input.type)),
+                    .output_pixel = kernel.output_channels * static_cast<int>(size_of(kernel.output_type)),
+                    .first_stage = kernel.channels == Channels ? 0 : 1};
   int read_bytes = layout.input_pixel;
   for (int k = 0; k < kernel.operand_count; ++k) {
     layout.operand_pixel[k] = Channels * static_cast<int>(size_of(kernel.operands[k].type));
@@ -245,12 +272,16 @@ void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
   }
   // A result of the input's size replaces it, since each thread writes just what it has read.
   const bool in_place = layout.output_pixel == layout.input_pixel;
-  const int pixel_bytes = read_bytes + (in_place ? 0 : layout.output_pixel);
-  constexpr int batch = groups_in_a_batch<Channels, Version> * group_pixels;
-  const int most = std::min(6 * 1024, on.limits().shared_memory / 2 / map_warps);
-  layout.piece = std::max(std::min(most / pixel_bytes, 4096 / read_bytes) / batch, 1) * batch;
+  const int gain_bytes = kernel.has_light ? sizeof(V) : 0;
+  const int pixel_bytes = read_bytes + (in_place ? 0 : layout.output_pixel) + gain_bytes;
+  constexpr int batch = groups_in_a_batch<V, Channels, Version> * group_pixels;
+  const int room = on.limits().shared_memory - static_cast<int>(sizeof(tile_spots));
+  const int most = std::min(tw_tune[0] ? tw_tune[0] : (kernel.has_light ? 8 : 6) * 1024, room / 2 / most_map_warps);
+  layout.piece = std::max(std::min(most / pixel_bytes, (tw_tune[1] ? tw_tune[1] : 4096) / read_bytes) / batch, 1) * batch;
   if (kernel.has_light) layout.piece = std::min(layout.piece, light_tile_width);
   layout.piece = static_cast<int>(std::min<i64>(layout.piece, round_up(kernel.run_length, batch)));
+  layout.warp_bytes = layout.piece * pixel_bytes;
+  const int map_warps = std::min(most_map_warps, room / layout.warp_bytes);
   layout.pieces_in_a_run = divide_up(kernel.run_length, layout.piece);
   layout.bands_in_a_plane = divide_up(kernel.runs_in_a_plane, map_warps);
 
@@ -260,7 +291,13 @@ void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
     offset += layout.piece * layout.operand_pixel[k];
   }
   layout.output_offset = in_place ? 0 : offset;
-  layout.warp_bytes = layout.piece * pixel_bytes;
+  layout.gain_offset = layout.warp_bytes - layout.piece * gain_bytes;
+  layout.ahead = tw_tune[2] < 0 ? 0 : prefetch_distance(on.limits()) * (tw_tune[2] ? tw_tune[2] : 4) / 4 / pixel_bytes / 128 * 128;
+  std::shared_ptr<std::byte> lists;
+  if (kernel.has_light && kernel.bands == 1) {
+    const light_grid tiles{kernel.first_x, kernel.first_y, layout.piece, map_warps, layout.pieces_in_a_run, layout.bands_in_a_plane};
+    lists = layout.lists.make(on, kernel.lights, tiles);
+  }
   const i64 blocks = kernel.has_light
                          ? kernel.runs / kernel.runs_in_a_plane * layout.bands_in_a_plane * layout.pieces_in_a_run
                          : divide_up(kernel.runs * layout.pieces_in_a_run, map_warps);
@@ -279,5 +316,6 @@ void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
 
 /// Enqueues a plain version, unless the chain needs the general one.
 bool try_plain_map(cuda_launch& on, const map_kernel<float>& kernel);
+bool try_plain_map(cuda_launch& on, const map_kernel<double>& kernel);
 
 }  // namespace tilewave::detail

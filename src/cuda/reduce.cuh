@@ -101,6 +101,9 @@ __global__ void __launch_bounds__(reduce_threads, 4)
     }
 
     Accumulator total = empty;
+    // Short lines keep too few loads in flight by themselves.
+    if (const i64 later = line + i64{gridDim.x} * teams; team == 1 && later < in.outer)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const T*>(in.data) + later * in.outer_stride));
     if (has_line) {
       add_line(total, reinterpret_cast<const T*>(in.data) + line * in.outer_stride, in.length,
                i64{share} * team + member, i64{shares} * team, in.filter, at);
@@ -147,7 +150,7 @@ __global__ void __launch_bounds__(reduce_threads)
     reduce_columns(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, const column_layout layout) {
   using T = typename Accumulator::value_type;
   constexpr int count = columns_per_thread<T>;
-  constexpr int in_flight = 8;
+  constexpr int in_flight = sizeof(Accumulator) <= 8 ? 16 : 8;
   __shared__ alignas(Accumulator) std::byte storage[reduce_threads * count * sizeof(Accumulator)];
   auto* const shared_totals = reinterpret_cast<Accumulator*>(storage);
 
@@ -178,14 +181,14 @@ __global__ void __launch_bounds__(reduce_threads)
     };
 
     i64 row = task / layout.strips % layout.shares * down + level;
-    for (; columns == count && row + (in_flight - 1) * row_step < rows; row += in_flight * row_step) {
+    for (; columns > 0 && row + (in_flight - 1) * row_step < rows; row += in_flight * row_step) {
       pack<T, count> loaded[in_flight];
       for (int i = 0; i < in_flight; ++i) {
         const T* const from = top + (row + i * row_step) * layout.stride;
-        if (count == 1 || layout.aligned) {
+        if (count == 1 || (layout.aligned && columns == count)) {
           loaded[i] = load_pack<T, count>(from);
         } else {
-          for (int k = 0; k < count; ++k) loaded[i].values[k] = from[k];
+          for (int k = 0; k < count; ++k) loaded[i].values[k] = from[k < columns ? k : 0];
         }
       }
 #pragma unroll
@@ -193,7 +196,7 @@ __global__ void __launch_bounds__(reduce_threads)
         T values[in_flight];
         for (int i = 0; i < in_flight; ++i) values[i] = loaded[i].values[k];
         places[k].index = index_of(row, k);
-        add_values(totals[k], values, in.filter, places[k]);
+        if (k == 0 || k < columns) add_values(totals[k], values, in.filter, places[k]);
       }
     }
     // The last folded row may be short.
@@ -245,7 +248,9 @@ void launch_rows(cuda_launch& on, const reduce_kernel& kernel, const Accumulator
       needs_block ? reduce_threads : static_cast<int>(std::bit_floor(std::clamp<u64>(batches, 1, warp_threads)));
   const i64 groups = divide_up(in.outer, reduce_threads / team);
   const i64 most_shares = needs_block && kernel.tallies != nullptr ? divide_up(batches, reduce_threads) : 1;
-  const i64 shares = std::clamp<i64>(resident / groups, 1, most_shares);
+  // More blocks than run at once even out the multiprocessors' speeds, but an exact sum takes long to merge.
+  const i64 waves = requires { empty.sum.lost; } ? 1 : 8;
+  const i64 shares = std::clamp<i64>(waves * resident / groups, 1, most_shares);
   on.run(reduce_rows<Accumulator>, std::min(groups, 16 * resident) * shares, reduce_threads, 0, kernel, empty, team,
          static_cast<int>(shares));
 }
@@ -267,8 +272,10 @@ void launch_columns(cuda_launch& on, const reduce_kernel& kernel, const Accumula
   const i64 words = divide_up(layout.width, count);
   layout.across = static_cast<int>(std::min<i64>(words, reduce_threads));
   // Without tallies a line stays within one block, so narrower strips are the only way to fill the GPU.
-  while (kernel.tallies == nullptr && layout.fold == 1 && layout.across > warp_threads && in.length >= 64 &&
-         in.outer * divide_up(words, layout.across) < 2 * resident) {
+  // Below a warp's width they cost some speed, so that is only for a GPU that would be mostly idle.
+  const auto blocks_wanted = [&] { return layout.across > warp_threads ? 2 * resident : resident / 4; };
+  while (kernel.tallies == nullptr && layout.fold == 1 && layout.across > 8 && in.length >= 64 &&
+         in.outer * divide_up(words, layout.across) < blocks_wanted()) {
     layout.across = static_cast<int>(std::bit_floor(static_cast<unsigned>(layout.across - 1)));
   }
   layout.strips = divide_up(words, layout.across);

@@ -1,3 +1,5 @@
+#include "cuda/resize.hpp"
+
 #include "cuda/common.cuh"
 #include "kernels/resample.hpp"
 
@@ -107,6 +109,7 @@ __global__ void __launch_bounds__(block_threads)
 void resize_spans_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this, target.width + target.height); }
 
 void resize_kernel::on_cuda(cuda_launch& on) const {
+  if (try_resize_in_tiles(on, *this)) return;
   constexpr i64 largest_grid = i64{1} << 30;
   const i64 blocks_across = divide_up(target.width * samples, block_threads);
   const i64 blocks = planes() * divide_up(target.height, strip_rows) * blocks_across;

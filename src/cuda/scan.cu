@@ -19,29 +19,35 @@ __device__ __forceinline__ Held& element_at(uint4* tile, int i) {
   return reinterpret_cast<Held*>(tile + slot_of(i / per_vector<Held>))[i % per_vector<Held>];
 }
 
+/// A warp loads and stores the runs that it scans, so it need not wait for the others.
 template <class Rule>
 __device__ __forceinline__ void load(const scan_kernel& kernel, i64 first, uint4* tile) {
   using held = typename Rule::held;
   const int count = static_cast<int>(min(i64{Rule::tile}, kernel.count - first));
+  const int lane = threadIdx.x % warp_threads;
+  const int first_run = threadIdx.x - lane;
   if (count == Rule::tile && kernel.is_held<Rule>(kernel.input_type) && is_aligned(kernel.input, 16)) {
     const auto* const from = reinterpret_cast<const uint4*>(reinterpret_cast<const held*>(kernel.input) + first);
-    for (int k = 0; k < run_vectors; ++k)
-      copy_async<16>(tile + slot_of(k * threads + threadIdx.x), from + k * threads + threadIdx.x);
-    return wait_for_copies();
+    for (int k = 0; k < run_vectors; ++k) {
+      const int i = first_run * run_vectors + k * warp_threads + lane;
+      copy_async<16>(tile + slot_of(i), from + i);
+    }
+    return;
   }
   with_type(kernel.input_type, [&]<class T>(T) {
     if constexpr (scan_reads<Rule, T>) {
       constexpr int in_flight = 8;
       const T* const from = reinterpret_cast<const T*>(kernel.input) + first;
 #pragma unroll 1
-      for (int start = threadIdx.x; start < Rule::tile; start += in_flight * threads) {
+      for (int start = first_run * Rule::run + lane; start < (first_run + warp_threads) * Rule::run;
+           start += in_flight * warp_threads) {
         T loaded[in_flight]{};
         for (int k = 0; k < in_flight; ++k) {
-          if (start + k * threads < count) loaded[k] = from[start + k * threads];
+          if (start + k * warp_threads < count) loaded[k] = from[start + k * warp_threads];
         }
         for (int k = 0; k < in_flight; ++k) {
-          element_at<held>(tile, start + k * threads) =
-              start + k * threads < count ? to_scanned<Rule>(loaded[k], kernel.inverted) : held{0};
+          element_at<held>(tile, start + k * warp_threads) =
+              start + k * warp_threads < count ? to_scanned<Rule>(loaded[k], kernel.inverted) : held{0};
         }
       }
     }
@@ -52,7 +58,6 @@ template <class Rule>
 __device__ __forceinline__ void store(const scan_kernel& kernel, i64 first, uint4* tile) {
   using held = typename Rule::held;
   const int count = static_cast<int>(min(i64{Rule::tile}, kernel.output_count - first));
-  // A warp stores the runs that it has just scanned, so it need not wait for the others.
   const int lane = threadIdx.x % warp_threads;
   const int first_run = threadIdx.x - lane;
   if (count == Rule::tile && kernel.is_held<Rule>(kernel.output_type) && is_aligned(kernel.output, 16)) {
@@ -60,7 +65,7 @@ __device__ __forceinline__ void store(const scan_kernel& kernel, i64 first, uint
 #pragma unroll
     for (int k = 0; k < run_vectors; ++k) {
       const int i = first_run * run_vectors + k * warp_threads + lane;
-      to[i] = tile[slot_of(i)];
+      __stcs(to + i, tile[slot_of(i)]);
     }
     return;
   }
@@ -76,56 +81,74 @@ __device__ __forceinline__ void store(const scan_kernel& kernel, i64 first, uint
   });
 }
 
-/// Replaces `Count` totals by those before each, and returns that of all.
-template <class Rule, int Count>
-__device__ __forceinline__ typename Rule::total chain(typename Rule::total* totals) {
-  typename Rule::total running = 0;
-#pragma unroll 8
-  for (int i = 0; i < Count; ++i) {
-    const auto own = totals[i];
-    totals[i] = running;
-    running = Rule::combine(running, own);
+/// Each team of `Width` lanes adds the totals of its first `Count` from left to right. Returns the sum of those before
+/// this lane, and sets `all`.
+template <class Rule, int Count, int Width>
+__device__ __forceinline__ typename Rule::total chain(typename Rule::total own, typename Rule::total& all) {
+  using total = typename Rule::total;
+  const int member = threadIdx.x % Width;
+  const int leader = threadIdx.x % warp_threads - member;
+  total before = 0;
+  if constexpr (Rule::is_associative) {
+    for (int distance = 1; distance < Count; distance *= 2) {
+      const total earlier = shuffle_up(own, distance);
+      if (member >= distance) own = Rule::combine(earlier, own);
+    }
+    all = shuffle_from(own, leader + Count - 1);
+    own = shuffle_up(own, 1);
+    if (member > 0) before = own;
+  } else {
+    all = 0;
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      if (i == member) before = all;
+      all = Rule::combine(all, shuffle_from(own, leader + i));
+    }
   }
-  return running;
+  return before;
 }
 
 template <class Rule>
-__global__ void __launch_bounds__(threads, 4) scan(const __grid_constant__ scan_kernel kernel, tile_state* states) {
+__global__ void __launch_bounds__(threads, 4) scan(const __grid_constant__ scan_kernel kernel, tile_state* states, i64 ahead) {
   using held = typename Rule::held;
   using total = typename Rule::total;
   using vector = pack<held, per_vector<held>>;
-  constexpr int group_pitch = runs_in_a_group + 1;
   extern __shared__ uint4 tile[];
-  __shared__ total run_totals[groups_in_a_tile * group_pitch];
   __shared__ total group_totals[groups_in_a_tile];
   __shared__ total replay[Rule::is_associative ? 1 : lookback_depth];
   __shared__ total tiles_before;
 
   const i64 first = i64{blockIdx.x} * Rule::tile;
   load<Rule>(kernel, first, tile);
-  __syncthreads();
+  if (threadIdx.x == 0) {
+    const i64 width = size_of(kernel.input_type);
+    prefetch_tile(kernel.input, kernel.count * width, first * width + ahead, Rule::tile * width);
+  }
+  wait_for_copies();
+  __syncwarp();
 
   const int group = threadIdx.x / runs_in_a_group;
-  total& run_total = run_totals[group * group_pitch + threadIdx.x % runs_in_a_group];
   total running = 0;
 #pragma unroll
   for (int k = 0; k < run_vectors; ++k) {
     for (const held value : cast_bits<vector>(tile[slot_of(threadIdx.x * run_vectors + k)]).values)
       running = Rule::combine(running, value);
   }
-  run_total = running;
+  total all = 0;
+  const total inner = chain<Rule, runs_in_a_group, runs_in_a_group>(running, all);
+  if (threadIdx.x % runs_in_a_group == 0) group_totals[group] = all;
   __syncthreads();
 
   if (threadIdx.x < warp_threads) {
-    if (threadIdx.x < groups_in_a_tile)
-      group_totals[threadIdx.x] = chain<Rule, runs_in_a_group>(run_totals + threadIdx.x * group_pitch);
-    __syncwarp();
-    const total own = shuffle_from(threadIdx.x == 0 ? chain<Rule, groups_in_a_tile>(group_totals) : total{0}, 0);
+    const bool has_group = threadIdx.x < groups_in_a_tile;
+    const total groups_before =
+        chain<Rule, groups_in_a_tile, warp_threads>(has_group ? group_totals[threadIdx.x] : 0, all);
+    if (has_group) group_totals[threadIdx.x] = groups_before;
     if (kernel.tile_totals == nullptr) {
-      const total before = look_back<Rule>(states, blockIdx.x, own, Rule::from_bits(kernel.carry), replay);
+      const total before = look_back<Rule>(states, blockIdx.x, all, Rule::from_bits(kernel.carry), replay);
       if (threadIdx.x == 0) tiles_before = before;
     } else if (threadIdx.x == 0) {
-      kernel.tile_totals[blockIdx.x] = Rule::to_bits(own);
+      kernel.tile_totals[blockIdx.x] = Rule::to_bits(all);
     }
   }
   if (kernel.tile_totals != nullptr) return;
@@ -133,7 +156,6 @@ __global__ void __launch_bounds__(threads, 4) scan(const __grid_constant__ scan_
 
   const total outer = tiles_before;
   const total middle = group_totals[group];
-  const total inner = run_total;
   const auto result_of = [&](total within) {
     return Rule::combine(outer, Rule::combine(middle, Rule::combine(inner, within)));
   };
@@ -171,7 +193,7 @@ void scan_kernel::on_cuda(cuda_launch& on) const {
   with_scan_rule(kind, [&]<class Rule>(Rule) {
     const i64 tiles = divide_up(output_count, Rule::tile);
     const auto states = tiles > 1 && tile_totals == nullptr ? on.scratch(tiles * i64{sizeof(tile_state)}) : nullptr;
-    on.run(scan<Rule>, tiles, threads, threads * scan_run_bytes, *this, reinterpret_cast<tile_state*>(states.get()));
+    on.run(scan<Rule>, tiles, threads, threads * scan_run_bytes, *this, reinterpret_cast<tile_state*>(states.get()), prefetch_distance(on.limits()));
   });
 }
 

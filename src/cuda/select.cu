@@ -18,7 +18,7 @@ inline constexpr int rounds = sizeof(T) == 8 ? 16 : 32;
 
 template <class T>
 __global__ void __launch_bounds__(warps* warp_threads, 4)
-    select(const __grid_constant__ select_kernel kernel, tile_state* states) {
+    select(const __grid_constant__ select_kernel kernel, tile_state* states, i64 ahead) {
   constexpr int part = rounds<T> * warp_threads;
   extern __shared__ uint4 tile[];
   __shared__ u32 warp_counts[warps];
@@ -31,6 +31,8 @@ __global__ void __launch_bounds__(warps* warp_threads, 4)
   T* const values = reinterpret_cast<T*>(tile) + warp * part;
   load_tile(reinterpret_cast<std::byte*>(values), kernel.input + first * sizeof(T), count * sizeof(T), lane,
             warp_threads);
+  if (threadIdx.x == 0)
+    prefetch_tile(kernel.input, kernel.count * sizeof(T), first * sizeof(T) + ahead, warps * part * sizeof(T));
 
   const int own_rounds = (count - lane + warp_threads - 1) / warp_threads;
   u32 kept = own_rounds == 32 ? ~0U : (1U << own_rounds) - 1;
@@ -112,7 +114,7 @@ void select_kernel::on_cuda(cuda_launch& on) const {
     const i64 tiles = divide_up(count, tile);
     const auto states = tiles > 1 ? on.scratch(tiles * i64{sizeof(tile_state)}) : nullptr;
     on.run(select<T>, tiles, warps * warp_threads, tile * sizeof(T), *this,
-           reinterpret_cast<tile_state*>(states.get()));
+           reinterpret_cast<tile_state*>(states.get()), prefetch_distance(on.limits()));
   });
 }
 

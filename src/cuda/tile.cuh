@@ -29,6 +29,20 @@ __device__ __forceinline__ void wait_for_copies() {
 #endif
 }
 
+/// How far ahead of its own tile a block asks for memory. Loads that find it in the L2 cache take a short and steady
+/// time, so blocks hardly wait for them or for each other. Much further ahead, it is evicted before it is used.
+inline i64 prefetch_distance(const cuda_limits& limits) { return limits.multiprocessors * 40 * kib; }
+
+/// Asks for `bytes` bytes at `offset` in an array of `size` bytes to be brought to the L2 cache, where the GPU can.
+__device__ __forceinline__ void prefetch_tile([[maybe_unused]] const std::byte* array, [[maybe_unused]] i64 size,
+                                              [[maybe_unused]] i64 offset, [[maybe_unused]] int bytes) {
+#if __CUDA_ARCH__ >= 900
+  if (bytes < 16 || offset + bytes > size) return;
+  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(array + offset) & ~std::uintptr_t{15};
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes & ~15));
+#endif
+}
+
 /// Writes aligned words, each shifted together from two aligned words of the source.
 __device__ inline __noinline__ void copy_unaligned(std::byte* to, const std::byte* from, int bytes, int member,
                                                    int members) {

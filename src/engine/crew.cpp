@@ -81,9 +81,9 @@ void crew::check() const {
 
 void crew::wait_for(const gate& barrier, i64 position) {
   const auto is_open = [&] { return barrier.position.load() == position; };
-  for (int spin = 0; spin < 4000; ++spin) {
+  // Yielding instead would give a whole time slice to any other process, while every later chunk waits.
+  for (const auto until = std::chrono::steady_clock::now() + 100us; std::chrono::steady_clock::now() < until;) {
     if (is_open()) return;
-    if (spin >= 3600) std::this_thread::yield();
   }
   while (!is_open()) {
     check();

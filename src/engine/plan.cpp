@@ -84,7 +84,10 @@ class cutter {
       const bool is_stack_axis = longer >= 2 && axis + 2 < current.chunk.rank();
       const bool is_sample_axis = longer >= 2 && axis + 1 == current.chunk.rank();
       const double shortness = is_stack_axis ? 0 : (is_sample_axis ? 64 : 1) / static_cast<double>(next->chunk[axis]);
-      const double score = work_of(next->need) / static_cast<double>(next->chunk.count()) * (1 + shortness);
+      // A buffer costs nothing in the cache, and counting it would favour whole rows, which need none.
+      const bool buffers_cost = worker_.is_gpu() && !whole_.moves;
+      const double work = buffers_cost ? work_of(next->need) : static_cast<double>(next->need.traffic);
+      const double score = work / static_cast<double>(next->chunk.count()) * (1 + shortness);
       if (score < best_score) {
         best = next;
         best_score = score;

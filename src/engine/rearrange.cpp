@@ -1,5 +1,7 @@
 #include "engine/rearrange.hpp"
 
+#include <algorithm>
+
 #include "engine/spool.hpp"
 #include "kernels/copy.hpp"
 
@@ -84,7 +86,14 @@ class rearrange_node final : public node {
     const shape source = map_.source_of(whole(extent)).extent;
     if (map_.only_crops()) return input_->survey(source, need);
     input_->survey_expose(source, 0, need);
-    need.tiled |= map_.transposes();
+    if (!map_.transposes()) return;
+    // From memory to memory the CPU's kernel makes its own tiles, given a band of rows that is high enough.
+    const bool is_direct = !need.worker.is_gpu() && need.buffers == 0;
+    need.tiled |= !is_direct;
+    if (is_direct) {
+      const i64 longest = *std::max_element(extent.begin(), extent.end());
+      need.least_chunk = std::max(need.least_chunk, 1024 * longest * size_of(type()));
+    }
   }
 
   [[nodiscard]] std::string label() const override { return join_labels(input_->label(), label_); }

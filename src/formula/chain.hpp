@@ -7,7 +7,6 @@
 //   held                        the type `V`
 //   capacity, most_channels     the sizes of `values[channel][pixel]`
 //   block                       how many pixels at a time may be widened to double
-//   has_light                   false if the chain is known to have no light
 //   is_plain                    true if it is known to have no nodata, no f16 and no bands
 //   count(), channels, plane    pixels in use; channels in use; the position along `c`
 //   open(channel), close(...)   a channel's values to work on, and the end of that work
@@ -30,9 +29,7 @@ class chain_runner {
       if constexpr (Batch::most_channels >= 3) {
         if (step.op == point_op::gray) return gray(step, batch);
       }
-      if constexpr (Batch::has_light) {
-        if (step.op == point_op::light) return light(step, batch);
-      }
+      if (step.op == point_op::light) return light(step, batch);
     }
     TW_ROLLED
     for (int channel = 0; channel < (Batch::most_channels == 1 ? 1 : batch.channels); ++channel) {
@@ -52,7 +49,39 @@ class chain_runner {
     }
   }
 
+  static TW_FORMULA void round_gray(const stage<V>& step, row& values, int count) {
+    if (step.result != rounding::whole) return round_into(step, values, values, count);
+    TW_VECTOR_LOOP
+    for (int i = 0; i < count; ++i) values[i] = round_small(values[i]);
+  }
+
  private:
+  template <class W>
+  static TW_FORMULA void round_into(const stage<V>& step, V* values, const W* exact, int count) {
+    if (step.result == rounding::integer) {
+      const W lowest = step.lowest;
+      const W highest = step.highest;
+      if (!is_exact && lowest == 0) {
+        TW_VECTOR_LOOP
+        for (int i = 0; i < count; ++i) values[i] = static_cast<V>(to_integer<false>(exact[i], W{0}, highest));
+      } else {
+        TW_VECTOR_LOOP
+        for (int i = 0; i < count; ++i) values[i] = static_cast<V>(to_integer<true>(exact[i], lowest, highest));
+      }
+    } else if constexpr (!is_exact) {
+      if (!Batch::is_plain && step.result == rounding::f16) {
+        TW_UNROLL
+        for (int i = 0; i < count; ++i) values[i] = to_float(to_half(exact[i]));
+      } else if (sizeof(W) > 4 && step.result == rounding::f32) {
+        TW_VECTOR_LOOP
+        for (int i = 0; i < count; ++i) values[i] = static_cast<float>(exact[i]);
+      } else if constexpr (!std::is_same_v<W, V>) {
+        TW_VECTOR_LOOP
+        for (int i = 0; i < count; ++i) values[i] = static_cast<V>(exact[i]);
+      }
+    }
+  }
+
   static TW_FORMULA bool is_alpha(const stage<V>& step, const Batch& batch, int channel) {
     return channel > 0 && step.has_alpha && channel == batch.channels - 1;
   }
@@ -90,27 +119,6 @@ class chain_runner {
       if (step.rescales_alpha) rescale(step, alpha, count);
       TW_UNROLL
       for (int i = 0; i < count; ++i) values[i] = batch.band_of(i) == batch.bands() - 1 ? alpha[i] : values[i];
-    }
-  }
-
-  template <class W>
-  static TW_FORMULA void round_into(const stage<V>& step, V* values, const W* exact, int count) {
-    if (step.result == rounding::integer) {
-      const W lowest = step.lowest;
-      const W highest = step.highest;
-      TW_VECTOR_LOOP
-      for (int i = 0; i < count; ++i) values[i] = static_cast<V>(to_integer(exact[i], lowest, highest));
-    } else if constexpr (!is_exact) {
-      if (!Batch::is_plain && step.result == rounding::f16) {
-        TW_UNROLL
-        for (int i = 0; i < count; ++i) values[i] = to_float(to_half(exact[i]));
-      } else if (sizeof(W) > 4 && step.result == rounding::f32) {
-        TW_VECTOR_LOOP
-        for (int i = 0; i < count; ++i) values[i] = static_cast<float>(exact[i]);
-      } else if constexpr (!std::is_same_v<W, V>) {
-        TW_VECTOR_LOOP
-        for (int i = 0; i < count; ++i) values[i] = static_cast<V>(exact[i]);
-      }
     }
   }
 
@@ -229,7 +237,7 @@ class chain_runner {
       row mixed;
       TW_VECTOR_LOOP
       for (int i = 0; i < count; ++i) mixed[i] = gray_of(values[0][i], values[1][i], values[2][i], weights);
-      round_into(step, mixed, mixed, count);
+      round_gray(step, mixed, count);
       TW_VECTOR_LOOP
       for (int i = 0; i < count; ++i) {
         values[0][i] =
@@ -238,7 +246,7 @@ class chain_runner {
     } else {
       TW_VECTOR_LOOP
       for (int i = 0; i < count; ++i) values[0][i] = gray_of(values[0][i], values[1][i], values[2][i], weights);
-      round_into(step, values[0], values[0], count);
+      round_gray(step, values[0], count);
     }
     if (step.keeps_channels) {
       copy(values[1], values[0], count);

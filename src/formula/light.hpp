@@ -6,6 +6,15 @@
 
 namespace tilewave::detail {
 
+/// The first and last column and row of a rectangle.
+template <class V>
+struct pixel_area {
+  V left;
+  V right;
+  V top;
+  V bottom;
+};
+
 /// A spot, in pixels. Its centre is held in two parts, so that offsets from it are accurate anywhere in the image.
 template <class V>
 struct alignas(16) placed_spot {
@@ -24,20 +33,33 @@ struct alignas(16) placed_spot {
 
   /// From 1 within 0.8 of the radius to 0 at the radius.
   static TW_FORMULA V coverage(V squared) {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_same_v<V, float>) {
+      // One Newton step from the hardware's estimate gives the correctly rounded root of any float from 0.5 up.
+      const float raised = fmaxf(squared, 0.5F);
+      float inverse = 0;
+      asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(raised));
+      const float rough = raised * inverse;
+      const float root = multiply_add(multiply_add(-rough, rough, raised), 0.5F * inverse, rough);
+      return __saturatef(multiply_add(root, -5.0F, 5.0F));
+    }
+#endif
     return clamped(multiply_add(square_root(squared), V{-5}, V{5}), V{0}, V{1});
   }
 
   // Every operation above is monotonic, so what these two find at a rectangle's edges holds exactly for each pixel in
   // it. That is why culling, and so the way an image is cut into chunks, never changes a bit.
 
-  [[nodiscard]] TW_FORMULA bool touches(V left, V right, V top, V bottom) const {
-    const auto nearest = [](V low, V high) { return low > 0 ? low : high < 0 ? high : V{0}; };
-    return squared_distance(nearest(across(left), across(right)), nearest(down(top), down(bottom))) < 1;
+  [[nodiscard]] TW_FORMULA bool touches(const pixel_area<V>& area) const {
+    const auto nearest = [](V low, V high) { return clamped(V{0}, low, high); };
+    return squared_distance(nearest(across(area.left), across(area.right)),
+                            nearest(down(area.top), down(area.bottom))) < 1;
   }
 
-  [[nodiscard]] TW_FORMULA bool covers(V left, V right, V row) const {
-    return squared_distance(across(left), down(row)) <= V{0.63} &&
-           squared_distance(across(right), down(row)) <= V{0.63};
+  [[nodiscard]] TW_FORMULA bool covers(const pixel_area<V>& area) const {
+    const auto farthest = [](V low, V high) { return -low > high ? low : high; };
+    return squared_distance(farthest(across(area.left), across(area.right)),
+                            farthest(down(area.top), down(area.bottom))) <= V{0.63};
   }
 };
 

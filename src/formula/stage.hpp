@@ -25,7 +25,8 @@ enum class point_op : u8 {
   light,
 };
 
-enum class rounding : u8 { none, integer, f16, f32 };
+/// `whole` is `integer` for a gray whose weights keep it within range.
+enum class rounding : u8 { none, whole, integer, f16, f32 };
 
 template <class V>
 struct stage {
@@ -58,12 +59,12 @@ struct stage {
 };
 
 /// Nearest, ties to even, saturating; NaN becomes 0.
-template <class W>
+template <bool IsSigned, class W>
 TW_FORMULA W to_integer(W exact, W lowest, W highest) {
   if constexpr (std::is_same_v<W, i128>) {
     return clamped(exact, lowest, highest);
   } else {
-    return round_small(clamped(exact == exact ? exact : W{0}, lowest, highest));
+    return round_small(clamped(!IsSigned || exact == exact ? exact : W{0}, lowest, highest));
   }
 }
 

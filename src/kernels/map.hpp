@@ -46,6 +46,11 @@ struct map_kernel {
   bool has_light = false;
   light_field<std::conditional_t<std::is_same_v<V, float>, float, double>> lights;
 
+  /// Whether the first stage turns red, green and blue into a single channel.
+  [[nodiscard]] bool starts_by_mixing() const {
+    return channels == 3 && stages[0].op == point_op::gray && !stages[0].keeps_channels;
+  }
+
   void on_cpu() const;
   void on_cuda(cuda_launch& on) const;
 };

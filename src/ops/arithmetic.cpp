@@ -37,6 +37,7 @@ lazy_image combine_with_number(const char* name, point_op op, const lazy_image& 
   if (!is_float(type) && whole && is_long_integer(type) && magnitude < 0x1p120) step.held = precision::exact;
   step.in_double =
       type == dtype::f32 ? scalar(number.as<float>()) != number : is_float(type) || !whole || magnitude > 65535;
+  step.rounds = is_float(type) || op != point_op::subtract_from || whole != highest_of(type) + lowest_of(type);
   return combine(input, std::move(step));
 }
 

@@ -27,8 +27,9 @@ placed_spot<V> placed(const spot& given, const scales& unit) {
   const auto place = [&](double centre, double scale, V& high, V& rest, V& inverse_radius) {
     const double exact = std::clamp(centre * scale, -0x1p1000, 0x1p1000);
     high = static_cast<V>(exact);
-    rest = std::abs(exact) < 0x1p1000 ? static_cast<V>(std::fma(centre, scale, -static_cast<double>(high))) : 0;
-    inverse_radius = static_cast<V>(std::min(1 / given.radius / scale, 0x1p1000));
+    const double beyond = std::is_same_v<V, float> ? exact - high : std::fma(centre, scale, -exact);
+    rest = std::abs(exact) < 0x1p1000 ? static_cast<V>(beyond) : 0;
+    inverse_radius = static_cast<V>(std::min(1 / (given.radius * scale), 0x1p1000));
   };
   place(given.x, unit.x, result.x, result.x_rest, result.x_scale);
   place(given.y, unit.y, result.y, result.y_rest, result.y_scale);
@@ -118,10 +119,10 @@ std::shared_ptr<light_tables> place_spots(context& call, const light_options& op
     tables->cells = make_cells(call, options.spots, unit, width, height, tables->field);
 
   // A core takes about a fifth of a nanosecond for each spot that is near a pixel.
-  for (const spot& each : options.spots) {
-    const double across = std::min((2 * each.radius * unit.x + 128) / static_cast<double>(width), 1.0);
-    tables->cost += 0.2 * across * std::min(2 * each.radius * unit.y / static_cast<double>(height), 1.0);
-  }
+  const scales share{1 / static_cast<double>(width), 1 / static_cast<double>(height)};
+  tables->cost = std::transform_reduce(options.spots.begin(), options.spots.end(), 0.0, std::plus{}, [&](const spot& each) {
+    return 0.2 * std::min((2 * each.radius * unit.x + 128) * share.x, 1.0) * std::min(2 * each.radius * unit.y * share.y, 1.0);
+  });
   return tables;
 }
 

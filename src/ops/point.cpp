@@ -37,7 +37,11 @@ rounding rounding_for(const link& item) {
   if (type == dtype::f16) return rounding::f16;
   if (is_float(type)) return type == dtype::f32 ? rounding::f32 : rounding::none;
   // A double cannot round to 64 bits, so the store does.
-  return is_long_integer(type) && item.step.held != precision::exact ? rounding::none : rounding::integer;
+  if (is_long_integer(type) && item.step.held != precision::exact) return rounding::none;
+  const auto [red, green, blue] = item.step.weights;
+  const bool is_average = item.step.op == point_op::gray && std::min({red, green, blue}) >= 0 &&
+                          (red + green + blue - 1) * static_cast<double>(highest_of(type)) < 0.25;
+  return is_average ? rounding::whole : rounding::integer;
 }
 
 /// Everything of a stage but its pointers to device memory.
