@@ -2,6 +2,7 @@
 
 // All that the engine knows of a GPU. CUDA implements it, and so does the simulated device of the tests.
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -16,6 +17,7 @@
 namespace tilewave::detail {
 
 class cuda_launch;
+class gpu;
 class platform;
 
 /// A kernel's arguments, with their type erased.
@@ -45,26 +47,54 @@ class queue {
   queue& operator=(const queue&) = delete;
   virtual ~queue() = default;
 
-  /// Memory, aligned to 256 bytes, that this queue's later work may use. Throws `out_of_memory`.
-  virtual std::byte* allocate(i64 bytes) = 0;
+  /// Memory, aligned to 256 bytes, that this queue's later work may use. It must not outlive the lease, and is freed
+  /// after the work that was queued while it lived. Throws `out_of_memory`.
+  std::shared_ptr<std::byte> allocate(i64 bytes, bool zeroed = false);
 
-  /// Frees memory once the work queued so far is done.
-  virtual void release(std::byte* memory) noexcept = 0;
+  /// Memory that any stream may use at once, and that may outlive the lease.
+  std::shared_ptr<std::byte> allocate_lasting(i64 bytes);
 
   /// Either side may be on the host, where it must stay valid and untouched until `finish`.
   virtual void copy(std::byte* to, const std::byte* from, i64 bytes) = 0;
+
+  /// Copies host memory that is free again as soon as this returns. It does not wait for earlier work.
+  virtual void upload(std::byte* to, const std::byte* from, i64 bytes) = 0;
+  static constexpr i64 largest_upload = 128 * mib;
+
+  /// Copies to pinned memory, and waits as `finish` does.
+  virtual void download(std::byte* pinned, const std::byte* from, i64 bytes) = 0;
+
   virtual void zero(std::byte* memory, i64 bytes) = 0;
   virtual void launch(const kernel_call& call) = 0;
 
   /// Waits for all queued work. Throws `device_error` if any failed.
   virtual void finish() = 0;
 
-  /// Sends later work to the caller's stream or, given none, to the queue's own.
-  virtual void use_stream(std::optional<void*> stream) = 0;
+  /// Whether the work is being recorded into a graph, so that nothing can wait for it.
+  [[nodiscard]] virtual bool is_capturing() const { return false; }
 
   /// Pinned host memory that stays with the queue, because pinning is slow.
   std::shared_ptr<std::byte> staging;
   i64 staging_bytes = 0;
+
+ protected:
+  /// The device's own memory, for when the caller has no allocator.
+  virtual std::byte* take(i64 bytes, bool zeroed) = 0;
+  virtual void release(std::byte* memory) noexcept = 0;
+
+  /// Starts a lease on the caller's stream or, given none, on the queue's own. Returns the stream that it chose.
+  virtual void* attach(std::optional<void*> stream) = 0;
+  virtual void detach() noexcept {}
+
+ private:
+  friend class gpu;
+
+  std::byte* take_from_caller(i64 bytes);
+
+  gpu* owner_ = nullptr;
+  const gpu_allocator* allocator_ = nullptr;
+  void* attached_ = nullptr;
+  bool is_callers_stream_ = false;
 };
 
 class gpu {
@@ -76,25 +106,30 @@ class gpu {
   };
   using lease = std::unique_ptr<queue, returner>;
 
-  gpu() = default;
+  explicit gpu(int number) : number_(number) {}
   gpu(const gpu&) = delete;
   gpu& operator=(const gpu&) = delete;
   virtual ~gpu() = default;
 
+  [[nodiscard]] int number() const { return number_; }
   virtual device_info describe() = 0;
   virtual i64 free_memory() = 0;
 
   /// Memory for an array, ready for any stream. Throws `out_of_memory`.
   virtual std::shared_ptr<std::byte> allocate(i64 bytes) = 0;
 
-  /// An idle queue, made if there is none.
-  lease lease_queue(std::optional<void*> stream = {});
+  /// Calls the caller's own code with this GPU current.
+  virtual void while_current(const std::function<void()>& action) { action(); }
+
+  /// An idle queue, made if there is none. `allocator` must outlive the lease.
+  lease lease_queue(const gpu_allocator* allocator = nullptr, std::optional<void*> stream = {});
 
  protected:
   virtual std::unique_ptr<queue> make_queue() = 0;
   void drop_idle_queues() { idle_.clear(); }
 
  private:
+  int number_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<queue>> idle_;
 };
@@ -120,8 +155,21 @@ class platform {
   /// Host memory that every GPU can copy from and write to directly.
   virtual std::shared_ptr<std::byte> allocate_pinned(i64 bytes) = 0;
 
+  /// `report_bytes` of it, which is quick to get and whose release waits for nothing. Work that is still queued then
+  /// may write to it after it has been handed out again.
+  virtual std::shared_ptr<std::byte> allocate_report() { return allocate_pinned(report_bytes); }
+  static constexpr i64 report_bytes = 64;
+
   /// Waits for a caller's stream.
   virtual void finish_stream(void* stream) = 0;
+
+  /// Marks the end of a caller's stream. The result waits for the stream, and gives the seconds since it passed the
+  /// mark.
+  virtual std::function<double()> start_timer(void* stream) = 0;
+
+  /// Open and close a named range of this thread for a profiler. They never start the driver.
+  virtual void begin_range(const std::string&) noexcept {}
+  virtual void end_range() noexcept {}
 };
 
 /// CUDA, or in a build without it a platform that has no GPU. Defined in src/cuda.
@@ -135,5 +183,8 @@ platform* substitute_platform(platform* substitute);
 
 /// GPU `number` of the current platform. Throws `device_error`, with the reason, if it is not there.
 gpu& require_gpu(int number);
+
+/// Throws the error of a call that has to wait for a stream which is being captured.
+[[noreturn]] void refuse_to_wait_in_capture();
 
 }  // namespace tilewave::detail

@@ -23,7 +23,7 @@ class scanner {
   explicit scanner(const scan_kernel& kernel) : kernel_(kernel) {}
 
   void run() {
-    total tiles_before = Rule::from_bits(kernel_.carry);
+    total tiles_before = Rule::from_bits(kernel_.carried());
     for (i64 tile = 0; tile < kernel_.output_count; tile += Rule::tile) {
       total groups_before = 0;
       for (first_ = tile; first_ < std::min(tile + Rule::tile, kernel_.output_count); first_ += Rule::group) {
@@ -34,6 +34,7 @@ class scanner {
       if (kernel_.tile_totals != nullptr) kernel_.tile_totals[tile / Rule::tile] = Rule::to_bits(groups_before);
       tiles_before = Rule::combine(tiles_before, groups_before);
     }
+    if (kernel_.running_total != nullptr) *kernel_.running_total = Rule::to_bits(tiles_before);
     hwy::FlushStream();
   }
 

@@ -34,6 +34,7 @@ class cuda_launch {
       : owner_(owner), stream_(stream), limits_(limits) {}
 
   [[nodiscard]] const cuda_limits& limits() const { return limits_; }
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
 
   template <class... Parameters>
   i64 resident_blocks(void (*kernel)(Parameters...), int threads, int shared_bytes = 0) {
@@ -62,11 +63,7 @@ class cuda_launch {
   void zero(void* memory, i64 bytes) { owner_.zero(static_cast<std::byte*>(memory), bytes); }
 
   /// Zeroed memory, freed after the kernels that were enqueued while the result lived.
-  std::shared_ptr<std::byte> scratch(i64 bytes) {
-    std::shared_ptr<std::byte> memory(owner_.allocate(bytes), [this](std::byte* owned) { owner_.release(owned); });
-    zero(memory.get(), bytes);
-    return memory;
-  }
+  std::shared_ptr<std::byte> scratch(i64 bytes) { return owner_.allocate(bytes, true); }
 
  private:
   queue& owner_;

@@ -1,97 +1,29 @@
 // The device interface on the CUDA runtime.
 
+#include <deque>
 #include <mutex>
 #include <vector>
+
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#endif
 
 #include "core/device.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
-#include "cuda/launch.hpp"
-#include "cuda/runtime.hpp"
+#include "cuda/queue.hpp"
 
 namespace tilewave::detail {
 namespace {
 
-std::byte* allocate_from(cudaMemPool_t pool, i64 bytes, cudaStream_t stream, int number) {
-  void* memory = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&memory, static_cast<std::size_t>(bytes), pool, stream);
-  if (status != cudaSuccess) throw_cuda_error(status, fmt::format("allocating {} on gpu:{}", size_text(bytes), number));
-  return static_cast<std::byte*>(memory);
-}
-
-class cuda_queue final : public queue {
- public:
-  // The stream is a blocking one, so it sees what the caller did on the legacy default stream.
-  cuda_queue(int number, cudaMemPool_t pool, cuda_limits& limits) : number_(number), pool_(pool), limits_(limits) {
-    const device_guard guard(number_);
-    check_cuda(cudaStreamCreate(&own_stream_), "creating a stream");
-  }
-
-  ~cuda_queue() override { static_cast<void>(cudaStreamDestroy(own_stream_)); }
-
-  std::byte* allocate(i64 bytes) override {
-    const device_guard guard(number_);
-    return allocate_from(pool_, bytes, stream_, number_);
-  }
-
-  void release(std::byte* memory) noexcept override {
-    const device_guard guard(number_);
-    static_cast<void>(cudaFreeAsync(memory, stream_));
-  }
-
-  void copy(std::byte* to, const std::byte* from, i64 bytes) override {
-    const device_guard guard(number_);
-    check_cuda(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, stream_), "copying");
-  }
-
-  void zero(std::byte* memory, i64 bytes) override {
-    const device_guard guard(number_);
-    check_cuda(cudaMemsetAsync(memory, 0, static_cast<std::size_t>(bytes), stream_), "clearing memory");
-  }
-
-  void launch(const kernel_call& call) override {
-    const device_guard guard(number_);
-    cuda_launch on(*this, stream_, limits_);
-    call.on_cuda(call.arguments, on);
-  }
-
-  void finish() override {
-    const device_guard guard(number_);
-    check_cuda(cudaStreamSynchronize(stream_), "running");
-  }
-
-  void use_stream(std::optional<void*> stream) override {
-    stream_ = stream ? static_cast<cudaStream_t>(*stream) : own_stream_;
-  }
-
- private:
-  int number_;
-  cudaMemPool_t pool_;
-  cuda_limits& limits_;
-  cudaStream_t own_stream_ = nullptr;
-  cudaStream_t stream_ = nullptr;
-};
-
 class cuda_gpu final : public gpu {
  public:
-  explicit cuda_gpu(int number) : number_(number), limits_(number) {
-    const device_guard guard(number_);
-    std::size_t free = 0;
-    std::size_t total = 0;
-    check_cuda(cudaMemGetInfo(&free, &total), "starting");
-    // A pool of our own leaves the settings of the caller's alone. It keeps some memory, which is slow to map again.
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location = {cudaMemLocationTypeDevice, number};
-    check_cuda(cudaMemPoolCreate(&pool_, &properties), "creating a memory pool");
-    u64 kept = total / 32;
-    check_cuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &kept), "creating a memory pool");
-  }
+  explicit cuda_gpu(int number) : gpu(number), shared_(number) {}
 
   device_info describe() override {
     cudaDeviceProp properties{};
-    check_cuda(cudaGetDeviceProperties(&properties, number_), "reading its properties");
-    return {fmt::format("gpu:{}", number_),
+    check_cuda(cudaGetDeviceProperties(&properties, number()), "reading its properties");
+    return {fmt::format("gpu:{}", number()),
             properties.name,
             fmt::format("sm_{}{}", properties.major, properties.minor),
             properties.multiProcessorCount,
@@ -100,35 +32,49 @@ class cuda_gpu final : public gpu {
   }
 
   i64 free_memory() override {
-    const device_guard guard(number_);
+    const device_guard guard(number());
     std::size_t free = 0;
     std::size_t total = 0;
     u64 pooled = 0;
     u64 used = 0;
     check_cuda(cudaMemGetInfo(&free, &total), "measuring free memory");
-    check_cuda(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrReservedMemCurrent, &pooled), "measuring free memory");
-    check_cuda(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrUsedMemCurrent, &used), "measuring free memory");
+    check_cuda(cudaMemPoolGetAttribute(shared_.pool, cudaMemPoolAttrReservedMemCurrent, &pooled),
+               "measuring free memory");
+    check_cuda(cudaMemPoolGetAttribute(shared_.pool, cudaMemPoolAttrUsedMemCurrent, &used), "measuring free memory");
     return static_cast<i64>(free + pooled - used);
   }
 
   std::shared_ptr<std::byte> allocate(i64 bytes) override {
     const lease device = lease_queue();
     // Freeing on the legacy default stream comes after all work on blocking streams, and waits for none of it.
-    std::shared_ptr<std::byte> memory(device->allocate(bytes), [number = number_](std::byte* owned) {
-      const device_guard guard(number);
-      static_cast<void>(cudaFreeAsync(owned, cudaStreamLegacy));
-    });
+    std::shared_ptr<std::byte> memory(static_cast<cuda_queue&>(*device).take_from_pool(bytes),
+                                      [this](std::byte* owned) {
+                                        const device_guard guard(number());
+                                        static_cast<void>(cudaFreeAsync(owned, cudaStreamLegacy));
+                                      });
     device->finish();
     return memory;
   }
 
- private:
-  std::unique_ptr<queue> make_queue() override { return std::make_unique<cuda_queue>(number_, pool_, limits_); }
+  void while_current(const std::function<void()>& action) override {
+    const device_guard guard(number());
+    action();
+  }
 
-  int number_;
-  cuda_limits limits_;
-  cudaMemPool_t pool_ = nullptr;
+ private:
+  std::unique_ptr<queue> make_queue() override { return std::make_unique<cuda_queue>(shared_); }
+
+  cuda_resources shared_;
 };
+
+std::shared_ptr<CUevent_st> record_event(cudaStream_t stream) {
+  if (is_being_captured(stream)) fail("timer: the stream is being captured. Time the launch of the graph instead.");
+  cudaEvent_t made = nullptr;
+  check_cuda(cudaEventCreate(&made), "creating an event");
+  std::shared_ptr<CUevent_st> event(made, cudaEventDestroy);
+  check_cuda(cudaEventRecord(made, stream), "recording an event");
+  return event;
+}
 
 class cuda_platform final : public platform {
  public:
@@ -160,16 +106,59 @@ class cuda_platform final : public platform {
   std::shared_ptr<std::byte> allocate_pinned(i64 bytes) override {
     // Pinning needs some context. Use one that exists rather than start another on GPU 0.
     const device_guard guard(some_started_gpu());
-    void* memory = nullptr;
-    const cudaError_t status =
-        cudaHostAlloc(&memory, static_cast<std::size_t>(bytes), cudaHostAllocPortable | cudaHostAllocMapped);
-    if (status != cudaSuccess) throw_cuda_error(status, fmt::format("pinning {} of host memory", size_text(bytes)));
-    return {static_cast<std::byte*>(memory), [](std::byte* owned) { static_cast<void>(cudaFreeHost(owned)); }};
+    return {pin(bytes), [](std::byte* owned) { static_cast<void>(cudaFreeHost(owned)); }};
   }
 
-  void finish_stream(void* stream) override {
-    check_cuda(cudaStreamSynchronize(static_cast<cudaStream_t>(stream)), "running the caller's stream");
+  // Unpinning waits for the whole device, so these are never given back.
+  std::shared_ptr<std::byte> allocate_report() override {
+    constexpr i64 batch = 1024;
+    const device_guard guard(some_started_gpu());
+    std::unique_lock lock(mutex_);
+    // Keeping many spare puts time between one owner of a report and the next.
+    if (std::ssize(reports_) < batch / 2) {
+      std::byte* const memory = pin(batch * report_bytes);
+      for (i64 i = 0; i < batch; ++i) reports_.push_back(memory + i * report_bytes);
+    }
+    std::byte* const oldest = reports_.front();
+    reports_.pop_front();
+    lock.unlock();
+    return {oldest, [this](std::byte* owned) {
+              const std::scoped_lock returning(mutex_);
+              reports_.push_back(owned);
+            }};
   }
+
+  void finish_stream(void* given) override {
+    auto* const stream = static_cast<cudaStream_t>(given);
+    if (is_being_captured(stream)) refuse_to_wait_in_capture();
+    const device_guard guard(stream);
+    check_cuda(cudaStreamSynchronize(stream), "running the caller's stream");
+  }
+
+  std::function<double()> start_timer(void* given) override {
+    auto* const stream = static_cast<cudaStream_t>(given);
+    const device_guard guard(stream);
+    return [stream, start = record_event(stream)] {
+      const device_guard later_guard(stream);
+      const std::shared_ptr<CUevent_st> end = record_event(stream);
+      float milliseconds = 0;
+      check_cuda(cudaEventSynchronize(end.get()), "running the caller's stream");
+      check_cuda(cudaEventElapsedTime(&milliseconds, start.get(), end.get()), "reading a timer");
+      return milliseconds * 1e-3;
+    };
+  }
+
+#ifdef NVTX_VERSION
+  void begin_range(const std::string& name) noexcept override {
+    nvtxEventAttributes_t range{.version = NVTX_VERSION,
+                                .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
+                                .messageType = NVTX_MESSAGE_TYPE_ASCII,
+                                .message = {.ascii = name.c_str()}};
+    nvtxDomainRangePushEx(domain_, &range);
+  }
+
+  void end_range() noexcept override { nvtxDomainRangePop(domain_); }
+#endif
 
  private:
   int some_started_gpu() {
@@ -182,6 +171,10 @@ class cuda_platform final : public platform {
   std::string reason_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<cuda_gpu>> gpus_;
+  std::deque<std::byte*> reports_;
+#ifdef NVTX_VERSION
+  nvtxDomainHandle_t domain_ = nvtxDomainCreateA("tilewave");
+#endif
 };
 
 }  // namespace

@@ -3,9 +3,10 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
-#include <mutex>
+#include <utility>
 
 #include <cuda.h>
 
@@ -19,6 +20,7 @@ struct driver {
   decltype(&cuPointerGetAttributes) pointer_attributes;
   decltype(&cuCtxGetCurrent) get_context;
   decltype(&cuCtxSetCurrent) set_context;
+  decltype(&cuStreamGetCtx) stream_context;
 };
 
 /// How many shared libraries this process has ever loaded.
@@ -48,9 +50,24 @@ const driver* loaded_driver() {
   static const driver functions{
       reinterpret_cast<decltype(&cuPointerGetAttributes)>(dlsym(library, "cuPointerGetAttributes")),
       reinterpret_cast<decltype(&cuCtxGetCurrent)>(dlsym(library, "cuCtxGetCurrent")),
-      reinterpret_cast<decltype(&cuCtxSetCurrent)>(dlsym(library, "cuCtxSetCurrent"))};
+      reinterpret_cast<decltype(&cuCtxSetCurrent)>(dlsym(library, "cuCtxSetCurrent")),
+      reinterpret_cast<decltype(&cuStreamGetCtx)>(dlsym(library, "cuStreamGetCtx"))};
   found.store(&functions, std::memory_order_release);
   return &functions;
+}
+
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  if (const driver* const cuda = loaded_driver()) cuda->get_context(&context);
+  return context;
+}
+
+/// Whether a failure is one after which every later call of the process fails too.
+bool breaks_context(cudaError_t status) {
+  constexpr std::array lasting{cudaErrorIllegalAddress,      cudaErrorLaunchTimeout,      cudaErrorAssert,
+                               cudaErrorHardwareStackError,  cudaErrorIllegalInstruction, cudaErrorMisalignedAddress,
+                               cudaErrorInvalidAddressSpace, cudaErrorInvalidPc,          cudaErrorLaunchFailure};
+  return std::find(lasting.begin(), lasting.end(), status) != lasting.end();
 }
 
 }  // namespace
@@ -61,7 +78,10 @@ void throw_cuda_error(cudaError_t status, std::string_view doing) {
   if (status == cudaErrorMemoryAllocation) {
     fail<out_of_memory>("out of memory while {}. Free some, set a smaller budget, or use the device cpu.", doing);
   }
-  fail<device_error>("the GPU failed while {}: {} ({}).", doing, cudaGetErrorString(status), cudaGetErrorName(status));
+  fail<device_error>("the GPU failed while {}: {} ({}).{}", doing, cudaGetErrorString(status), cudaGetErrorName(status),
+                     breaks_context(status) ? " Some kernel of this process has broken its CUDA context, which stays "
+                                              "so. Restart the process, and use compute-sanitizer to find the kernel."
+                                            : "");
 }
 
 bool is_driver_started() {
@@ -86,14 +106,28 @@ location locate_with_driver(const void* pointer) {
 }
 
 device_guard::device_guard(int number) noexcept {
-  CUcontext context = nullptr;
-  if (const driver* const cuda = loaded_driver()) cuda->get_context(&context);
-  previous_ = context;
-  // If this fails, so does the call that follows it, which reports why.
-  static_cast<void>(cudaSetDevice(number));
+  // Switching costs more than looking, and a call takes several guards.
+  thread_local std::pair<int, CUcontext> last_chosen{-1, nullptr};
+  CUcontext context = current_context();
+  if (last_chosen != std::pair(number, context)) {
+    previous_ = context;
+    // If this fails, so does the call that follows it, which reports why.
+    if (cudaSetDevice(number) == cudaSuccess) last_chosen = {number, current_context()};
+  }
+  static_cast<void>(cudaThreadExchangeStreamCaptureMode(&capture_mode_));
+}
+
+device_guard::device_guard(cudaStream_t stream) noexcept {
+  CUcontext wanted = nullptr;
+  if (const driver* const cuda = loaded_driver(); cuda != nullptr && cuda->stream_context(stream, &wanted) == 0) {
+    previous_ = current_context();
+    cuda->set_context(wanted);
+  }
+  static_cast<void>(cudaThreadExchangeStreamCaptureMode(&capture_mode_));
 }
 
 device_guard::~device_guard() {
+  static_cast<void>(cudaThreadExchangeStreamCaptureMode(&capture_mode_));
   if (previous_ != nullptr) loaded_driver()->set_context(static_cast<CUcontext>(previous_));
 }
 

@@ -24,15 +24,21 @@ bool is_driver_started();
 location locate_with_driver(const void* pointer);
 
 /// Makes a GPU current on this thread, and puts the caller's context back afterwards.
+///
+/// Meanwhile the thread may make the calls that CUDA forbids by default while any stream is being captured.
 class device_guard {
  public:
   explicit device_guard(int number) noexcept;
+
+  /// The GPU that a caller's stream belongs to.
+  explicit device_guard(cudaStream_t stream) noexcept;
   device_guard(const device_guard&) = delete;
   device_guard& operator=(const device_guard&) = delete;
   ~device_guard();
 
  private:
-  void* previous_ = nullptr;
+  void* previous_ = nullptr;  ///< Null if there is nothing to put back.
+  cudaStreamCaptureMode capture_mode_ = cudaStreamCaptureModeRelaxed;
 };
 
 }  // namespace tilewave::detail

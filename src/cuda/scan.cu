@@ -145,8 +145,12 @@ __global__ void __launch_bounds__(threads, 4) scan(const __grid_constant__ scan_
         chain<Rule, groups_in_a_tile, warp_threads>(has_group ? group_totals[threadIdx.x] : 0, all);
     if (has_group) group_totals[threadIdx.x] = groups_before;
     if (kernel.tile_totals == nullptr) {
-      const total before = look_back<Rule>(states, blockIdx.x, all, Rule::from_bits(kernel.carry), replay);
+      const total carry = Rule::from_bits(blockIdx.x == 0 ? kernel.carried() : 0);
+      const total before = look_back<Rule>(states, blockIdx.x, all, carry, replay);
       if (threadIdx.x == 0) tiles_before = before;
+      __syncwarp();
+      if (threadIdx.x == 0 && blockIdx.x == gridDim.x - 1 && kernel.running_total != nullptr)
+        *kernel.running_total = Rule::to_bits(Rule::combine(before, all));
     } else if (threadIdx.x == 0) {
       kernel.tile_totals[blockIdx.x] = Rule::to_bits(all);
     }

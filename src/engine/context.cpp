@@ -45,7 +45,7 @@ queue& context::primary(int gpu_number) {
   if (primary_ && primary_gpu_ != gpu_number) {
     fail("the arrays of one call are on gpu:{} and gpu:{}. Copy them to one GPU.", primary_gpu_, gpu_number);
   }
-  if (!primary_) primary_ = require_gpu(gpu_number).lease_queue(settings_.options.stream);
+  if (!primary_) primary_ = require_gpu(gpu_number).lease_queue(allocator(), settings_.options.stream);
   primary_gpu_ = gpu_number;
   primary_is_busy_ = true;
   return *primary_;
@@ -77,14 +77,27 @@ temporary context::allocate(dtype type, const shape& lengths, location where) {
 
 temporary context::allocate_zeros(i64 bytes, location where) {
   if (where.is_gpu() && !is_dry()) {
-    temporary memory = allocate(dtype::u8, {bytes}, where);
-    primary(where.gpu).zero(memory.bytes(), bytes);
-    return memory;
+    const auto memory = primary(where.gpu).allocate(bytes, true);
+    return {{const_view(memory.get(), dtype::u8, {bytes}), where}, memory};
   }
   // Real memory in a dry call too, because the host goes on to read it.
   const auto memory = allocate_host(bytes);
   std::memset(memory.get(), 0, static_cast<std::size_t>(bytes));
   return {{const_view(memory.get(), dtype::u8, {bytes}), location::host()}, memory};
+}
+
+array context::new_array(dtype type, const shape& lengths, location where) const {
+  if (!where.is_gpu()) return {type, lengths, where};
+  check_size(lengths, type);
+  const gpu::lease device = require_gpu(where.gpu).lease_queue(allocator(), settings_.options.stream);
+  const std::shared_ptr<std::byte> memory = device->allocate_lasting(lengths.count() * size_of(type));
+  return {view(memory.get(), type, lengths), memory};
+}
+
+temporary context::beside(const temporary& figures, const const_view& output) {
+  if (!may_enqueue_ || figures.where.is_gpu()) return figures;
+  const location where = stored::find(output).where;
+  return where.is_gpu() && (!primary_ || primary_gpu_ == where.gpu) ? copy_to(figures, where) : figures;
 }
 
 temporary context::copy_to(const temporary& source, location where) {
@@ -98,6 +111,7 @@ temporary context::copy_to(const temporary& source, location where) {
   lane mover(pass, {.where = device,
                     .device = &primary(device.gpu),
                     .is_primary = true,
+                    .only_enqueues = may_enqueue_,
                     .staging = std::clamp(bytes, small_staging, 4 * mib)});
   if (where.is_gpu()) {
     mover.upload(copy.bytes(), source.bytes(), bytes);
@@ -110,6 +124,7 @@ temporary context::copy_to(const temporary& source, location where) {
 
 report_fault_kernel context::deferral(std::string_view operation, const u64* code) {
   report_fault_kernel report{.code = code, .report = settings_.deferred_fault()};
+  report.named.ticket = report.report->ticket;
   operation.copy(report.named.operation, sizeof report.named.operation - 1);
   return report;
 }
@@ -138,7 +153,9 @@ i64 context::gpu_budget(int gpu_number, i64 wanted) const {
   const i64 allowed = settings_.options.memory > 0 ? settings_.options.memory - gpu_reserved_ : max_array_bytes;
   // Asking the driver takes longer than a small job does.
   if (wanted <= mib) return allowed;
-  return std::min(allowed, require_gpu(gpu_number).free_memory() / 5 * 4);
+  // The caller's allocator may be a pool that holds all of the card, and cannot be asked how much of that is free.
+  const i64 least = allocator()->allocate ? (settings_.options.memory > 0 ? allowed : gib) : 0;
+  return std::min(allowed, std::max(least, require_gpu(gpu_number).free_memory() / 5 * 4));
 }
 
 std::shared_ptr<void> context::reserve(i64 bytes, location where) {
@@ -208,24 +225,29 @@ void context::run_lanes(const job& work, const plan& planned) {
   chunks_ = planned.chunks;
   chunks_done_ = 0;
   members_ = &pass.members;
-  const std::shared_ptr<void> forget_pass(nullptr, [this](void*) {
-    members_ = nullptr;
-    pass_name_ = {};
-  });
+  current_platform().begin_range(work.name);
+  const auto forget = [](context* self) {
+    current_platform().end_range();
+    self->members_ = nullptr;
+    self->pass_name_ = {};
+  };
+  const std::unique_ptr<context, decltype(forget)> forget_pass(this);
 
   std::atomic<i64> next_chunk{0};
   pass.members.run(planned.lanes, !planned.gpus.empty(), [&](int number) {
     if (number == 0) poll();
     i64 chunk = next_chunk++;
     if (chunk >= planned.chunks) return;
-    lane::setup setup{.is_primary = resident,
+    lane::setup setup{.allocator = allocator(),
+                      .is_primary = resident,
+                      .only_enqueues = resident && may_enqueue_,
                       .memory = planned.lane_memory,
                       .staging = resident ? std::max(planned.staging, small_staging) : planned.staging,
                       .state_bytes = work.state_bytes};
     gpu::lease leased;
     if (!planned.gpus.empty()) {
       setup.where = location::on_gpu(planned.gpus[static_cast<std::size_t>(number) % planned.gpus.size()]);
-      if (!resident) leased = require_gpu(setup.where.gpu).lease_queue();
+      if (!resident) leased = require_gpu(setup.where.gpu).lease_queue(allocator());
       setup.device = resident ? &primary(setup.where.gpu) : leased.get();
     }
     lane worker(pass, setup);

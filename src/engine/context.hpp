@@ -60,9 +60,16 @@ class context {
   temporary allocate(dtype type, const shape& lengths, location where);
   temporary allocate_zeros(i64 bytes, location where);
 
-  /// `source`, which is contiguous and small, at `where`. One of the two places is the host.
+  /// An array that outlives the call.
+  [[nodiscard]] array new_array(dtype type, const shape& lengths, location where) const;
+
+  /// `source`, which is contiguous and small, at `where`. One of the two places is the host. Only a copy to the host
+  /// waits.
   temporary copy_to(const temporary& source, location where);
   temporary on_host(const temporary& source) { return copy_to(source, location::host()); }
+
+  /// Figures that the call has made, from where writing them to `output` does not stop it from only enqueueing.
+  temporary beside(const temporary& figures, const const_view& output);
 
   /// Where a job with this demand would run.
   [[nodiscard]] std::vector<int> choose_gpus(const demand& whole) const;
@@ -79,6 +86,7 @@ class context {
 
   /// Lets this call return with its work enqueued, if the executor has a stream.
   void allow_enqueueing() { may_enqueue_ = settings_.options.stream.has_value(); }
+  [[nodiscard]] bool may_enqueue() const { return may_enqueue_; }
 
   /// Ends the call: waits for the primary queue, unless the call only enqueues.
   void finish();
@@ -94,6 +102,7 @@ class context {
   queue& primary(int gpu_number);
   void launch_at(location where, const kernel_call& call);
   void wait_for_primary();
+  [[nodiscard]] const gpu_allocator* allocator() const { return &settings_.options.allocator; }
   report_fault_kernel deferral(std::string_view operation, const u64* code);
   void run_lanes(const job& work, const plan& planned);
   i64 gpu_budget(int gpu_number, i64 wanted) const;

@@ -61,7 +61,7 @@ struct demand {
   void touch(const stored& memory, i64 bytes) {
     traffic += bytes;
     if (memory.where.is_gpu() && !data_gpu) data_gpu = memory.where.gpu;
-    moves |= !is_within_reach(memory.where, worker);
+    moves |= !is_within_reach(memory.where, worker) && memory.elements.size() > 0;
   }
 
   /// Notes that `bytes` of a file of `lengths` are read or written, in blocks of `block` samples.

@@ -1,5 +1,6 @@
 #include "engine/executor.hpp"
 
+#include <atomic>
 #include <charconv>
 #include <cstdlib>
 #include <numeric>
@@ -65,6 +66,8 @@ executor::executor(const executor_options& options) : state_(std::make_shared<st
   if (chosen.threads < 0 || chosen.threads > max_threads) {
     fail("the number of threads must be from 1 to {}, not {}.", max_threads, chosen.threads);
   }
+  if (static_cast<bool>(chosen.allocator.allocate) != static_cast<bool>(chosen.allocator.deallocate))
+    fail("the allocator has only one of its two functions. Set both allocate and deallocate.");
   if (chosen.memory == 0)
     from_environment("TILEWAVE_MEMORY", [&](const char* text) { chosen.memory = parse_size(text); });
   if (chosen.threads == 0) {
@@ -87,8 +90,10 @@ executor::state& executor::state::of(const executor& owner) { return *owner.stat
 fault* executor::state::deferred_fault() {
   const std::scoped_lock lock(mutex);
   if (!fault_memory) {
-    fault_memory = current_platform().allocate_pinned(sizeof(fault));
-    new (fault_memory.get()) fault{};
+    static_assert(sizeof(fault) <= platform::report_bytes);
+    static std::atomic<u64> tickets{0};
+    fault_memory = current_platform().allocate_report();
+    new (fault_memory.get()) fault{.ticket = ++tickets};
   }
   return reinterpret_cast<fault*>(fault_memory.get());
 }
@@ -98,7 +103,9 @@ void executor::wait() const {
   current_platform().finish_stream(*state_->options.stream);
   const std::scoped_lock lock(state_->mutex);
   if (!state_->fault_memory) return;
-  const fault found = std::exchange(*reinterpret_cast<fault*>(state_->fault_memory.get()), fault{});
+  fault& report = *reinterpret_cast<fault*>(state_->fault_memory.get());
+  const fault found = report;
+  if (found.code != 0) report.code = 0;
   throw_if_fault(found.operation, found.code);
 }
 

@@ -11,7 +11,7 @@
 
 namespace tilewave {
 
-struct executor::state {
+struct __attribute__((visibility("hidden"))) executor::state {
   enum class choice : detail::u8 { automatic, cpu, gpus };
 
   static state& of(const executor& owner);

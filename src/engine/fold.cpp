@@ -8,12 +8,16 @@ namespace tilewave::detail {
 
 temporary fold(context& call, const fold_job& work) {
   job pass{.name = work.name, .domain = work.domain, .state_bytes = work.state_bytes, .survey = work.survey};
-  const plan planned = call.make_plan(pass);
+  plan planned = call.make_plan(pass);
   temporary total = call.allocate_zeros(work.state_bytes,
                                         planned.is_resident() ? location::on_gpu(planned.gpus[0]) : location::host());
   std::mutex mutex;
   if (planned.is_resident() || (planned.gpus.empty() && planned.lanes == 1)) {
     pass.state_bytes = 0;
+    // The lane adds straight to the total, and needs no state of its own.
+    const i64 spared = std::min(planned.lane_memory, round_up(work.state_bytes, 256));
+    planned.lane_memory -= spared;
+    planned.one_chunk.tables += spared;
     pass.work = [&](lane& on, const box& region) { work.add(on, region, total.bytes()); };
   } else {
     pass.work = [&](lane& on, const box& region) { work.add(on, region, on.state()); };

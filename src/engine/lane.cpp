@@ -10,8 +10,9 @@ namespace tilewave::detail {
 namespace {
 
 /// Copies between contiguous host memory and `part`, on a GPU that is not the lane's.
-void visit_other_gpu(const const_view& part, location where, std::byte* host, bool to_gpu) {
-  const gpu::lease device = require_gpu(where.gpu).lease_queue();
+void visit_other_gpu(const const_view& part, location where, const gpu_allocator* allocator, std::byte* host,
+                     bool to_gpu) {
+  const gpu::lease device = require_gpu(where.gpu).lease_queue(allocator);
   const i64 bytes = part.size() * size_of(part.type());
   const auto packed = is_plain(part) ? nullptr : allocate_on(device.get(), bytes);
   std::byte* const dense = packed ? packed.get() : stored{part, where}.bytes();
@@ -41,8 +42,7 @@ void for_each_part(const box& region, i64 first, i64 count, Visit&& visit) {
 }  // namespace
 
 std::shared_ptr<std::byte> allocate_on(queue* device, i64 bytes) {
-  if (device == nullptr) return allocate_host(bytes);
-  return {device->allocate(std::max<i64>(bytes, 1)), [device](std::byte* memory) { device->release(memory); }};
+  return device != nullptr ? device->allocate(bytes) : allocate_host(bytes);
 }
 
 bool is_dense(const const_view& elements, const shape& extent, int dense_axes) {
@@ -108,6 +108,8 @@ void lane::zero(std::byte* memory, i64 bytes) {
 }
 
 std::byte* lane::zeros(i64 bytes) {
+  // A GPU has a few words that are zero already, which saves a launch.
+  if (given_.is_primary && bytes <= 256) return extras_.emplace_back(given_.device->allocate(bytes, true)).get();
   std::byte* const memory = buffer(bytes);
   zero(memory, bytes);
   return memory;
@@ -125,10 +127,14 @@ const std::byte* lane::table(const stored& source) {
   if (!copy) {
     const i64 bytes = source.elements.size() * size_of(source.elements.type());
     // Other lanes outlive this one's queue, unless it is the only one.
-    auto fresh = where().is_gpu() && !given_.is_primary ? require_gpu(where().gpu).allocate(bytes)
+    auto fresh = where().is_gpu() && !given_.is_primary ? given_.device->allocate_lasting(bytes)
                                                         : allocate_on(given_.device, bytes);
     try {
-      load(source, whole(source.elements.shape()), fresh.get());
+      if (where().is_gpu() && source.where == location::host()) {
+        upload(fresh.get(), source.bytes(), bytes);
+      } else {
+        load(source, whole(source.elements.shape()), fresh.get());
+      }
     } catch (...) {
       finish();
       throw;
@@ -151,7 +157,7 @@ void lane::load(const stored& source, const box& region, std::byte* into) {
   } else {
     bring(type, region, into, [&](const box& piece, std::byte* host) {
       const const_view from = part_of(source.elements, piece);
-      if (source.where.is_gpu()) return visit_other_gpu(from, source.where, host, false);
+      if (source.where.is_gpu()) return visit_other_gpu(from, source.where, given_.allocator, host, false);
       copy_kernel copy = copy_kernel::between(from, const_view(host, type, piece.extent));
       copy.bypass_cache = pass_.is_large;
       copy.on_cpu();
@@ -173,7 +179,8 @@ void lane::store(const std::byte* from, const box& region, const stored& target)
   } else {
     send(type, region, from, [&](const box& piece, const std::byte* host) {
       if (!target.where.is_gpu()) return unpack(piece, host).on_cpu();
-      visit_other_gpu(part_of(target.elements, piece), target.where, const_cast<std::byte*>(host), true);
+      visit_other_gpu(part_of(target.elements, piece), target.where, given_.allocator, const_cast<std::byte*>(host),
+                      true);
     });
   }
 }
@@ -214,8 +221,8 @@ void lane::send(dtype type, const box& region, const std::byte* from,
     // The download comes after the uploads in the queue, so it may overwrite what they read.
     if (count * width <= given_.device->staging_bytes) staged_ = 0;
     std::byte* const host = stage(count * width);
-    given_.device->copy(host, from + first * width, count * width);
-    finish();
+    given_.device->download(host, from + first * width, count * width);
+    staged_ = 0;
     for_each_part(region, first, count, [&](const box& part, i64 offset) { drain(part, host + offset * width); });
   }
 }
@@ -227,6 +234,9 @@ void lane::download(void* to, const std::byte* from, i64 bytes) {
 }
 
 void lane::upload(std::byte* to, const void* from, i64 bytes) {
+  // The queue keeps the pinned memory of such a copy, so a large one is staged where waiting does no harm.
+  if (given_.is_primary && bytes <= (given_.only_enqueues ? queue::largest_upload : mib))
+    return given_.device->upload(to, static_cast<const std::byte*>(from), bytes);
   bring(dtype::u8, whole({bytes}), to, [&](const box& part, std::byte* host) {
     std::memcpy(host, static_cast<const std::byte*>(from) + part.origin[0], static_cast<std::size_t>(part.count()));
   });

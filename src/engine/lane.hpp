@@ -42,7 +42,9 @@ class lane {
   struct setup {
     location where;
     queue* device = nullptr;  ///< Null on the CPU.
-    bool is_primary = false;  ///< The queue is the call's own, and outlives the pass.
+    const gpu_allocator* allocator = nullptr;
+    bool is_primary = false;     ///< The queue is the call's own, and outlives the pass.
+    bool only_enqueues = false;  ///< The call should not wait for it.
     i64 memory = 0;
     i64 staging = 0;
     i64 state_bytes = 0;
@@ -108,6 +110,8 @@ class lane {
 
   /// Copies device memory to the host, after all work so far.
   void download(void* to, const std::byte* from, i64 bytes);
+
+  /// Copies host memory that is free again as soon as this returns. A call that only enqueues does not wait for it.
   void upload(std::byte* to, const void* from, i64 bytes);
 
   template <class T>

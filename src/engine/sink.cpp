@@ -76,7 +76,7 @@ void store(context& call, const node& input, const const_view& output) {
 }
 
 array evaluate(context& call, const node& input, location where) {
-  array result(input.type(), input.lengths(), where);
+  array result = call.new_array(input.type(), input.lengths(), where);
   try {
     store(call, input, memory_sink({result, where}));
     call.finish();

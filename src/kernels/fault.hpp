@@ -25,6 +25,7 @@ struct fault {
   static constexpr u64 index_mask = (u64{1} << 56) - 1;
   u64 code = 0;
   char operation[24]{};
+  u64 ticket = 0;  ///< Of the executor that a report belongs to, since its memory passes on to others.
 };
 
 TW_FORMULA void raise_fault(u64* code, fault::kind what, i64 index) {
@@ -43,8 +44,8 @@ struct report_fault_kernel {
   fault* report = nullptr;
 
   TW_FORMULA void run() const {
-    if (*code == 0 || report->code != 0) return;
-    *report = named;
+    if (*code == 0 || report->code != 0 || report->ticket != named.ticket) return;
+    for (std::size_t i = 0; i < sizeof named.operation; ++i) report->operation[i] = named.operation[i];
     report->code = *code;
   }
 

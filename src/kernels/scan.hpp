@@ -29,6 +29,9 @@ struct scan_kernel {
   i64 output_count = 0;
   u64 carry = 0;  ///< The bits of the total of all earlier tiles.
 
+  /// If not null, the total after this chunk is left here, and stands for `carry` in every chunk but the first.
+  u64* running_total = nullptr;
+
   /// If not null, nothing is scanned, and each tile's own total is written here instead.
   u64* tile_totals = nullptr;
 
@@ -37,6 +40,10 @@ struct scan_kernel {
   i64 first_index = 0;
   i64 total_outputs = 0;  ///< In all chunks.
   u64* fault_code = nullptr;
+
+  [[nodiscard]] TW_FORMULA u64 carried() const {
+    return running_total != nullptr && first_index > 0 ? *running_total : carry;
+  }
 
   /// Whether the elements are held just as they are stored.
   template <class Rule>

@@ -122,12 +122,10 @@ namespace {
 
 using namespace detail;
 
-node_ptr counts_of(context& call, const node_ptr& input, const histogram_options& options, interval& range) {
+temporary counts_of(context& call, const node_ptr& input, const histogram_options& options, interval& range) {
   check_bins(checker("histogram"), options.bins, options.range);
   range = histogram_range(options.range ? options.range : finite_range(call, input, options.nodata));
-  const temporary counts =
-      count_bins(call, input, make_filter(input->type(), skip::nothing, options.nodata), options.bins, range);
-  return memory_node(counts, counts.owner);
+  return count_bins(call, input, make_filter(input->type(), skip::nothing, options.nodata), options.bins, range);
 }
 
 }  // namespace
@@ -136,7 +134,8 @@ histogram_result histogram(const const_view& input, const histogram_options& opt
   context call(on);
   const node_ptr source = memory_node(input);
   histogram_result result;
-  result.counts = evaluate(call, *counts_of(call, source, options, result.range), home_of(*source));
+  const temporary counts = counts_of(call, source, options, result.range);
+  result.counts = evaluate(call, *memory_node(counts), home_of(*source));
   return result;
 }
 
@@ -147,7 +146,8 @@ void histogram(const const_view& input, const view& counts, const histogram_opti
   context call(on);
   call.allow_enqueueing();
   interval range;
-  store(call, *counts_of(call, memory_node(input), options, range), counts);
+  const temporary found = call.beside(counts_of(call, memory_node(input), options, range), counts);
+  store(call, *memory_node(found), counts);
   call.finish();
 }
 

@@ -166,8 +166,8 @@ void scatter_into(const const_view& values, const const_view& indices, const vie
            how, on);
 }
 
-array array_beside(const const_view& neighbour, dtype type, const shape& lengths) {
-  return {type, lengths, home_of(*memory_node(neighbour))};
+array array_beside(const const_view& neighbour, dtype type, const shape& lengths, const executor& on) {
+  return context(on).new_array(type, lengths, home_of(*memory_node(neighbour)));
 }
 
 }  // namespace
@@ -187,7 +187,7 @@ using namespace detail;
 
 array invert_permutation(const const_view& permutation, const executor& on) {
   const permutation_job work = inversion(memory_node(permutation));
-  array inverse = array_beside(permutation, permutation.type(), permutation.shape());
+  array inverse = array_beside(permutation, permutation.type(), permutation.shape(), on);
   run_into(inverse, work, waiting::until_done, on);
   return inverse;
 }
@@ -200,7 +200,7 @@ void invert_permutation(const const_view& permutation, const view& inverse, cons
 }
 
 array gather(const const_view& values, const const_view& indices, const executor& on) {
-  array output = array_beside(values, values.type(), indices.shape());
+  array output = array_beside(values, values.type(), indices.shape(), on);
   gather_into(values, indices, output, waiting::until_done, on);
   return output;
 }
@@ -210,7 +210,7 @@ void gather(const const_view& values, const const_view& indices, const view& out
 }
 
 array scatter(const const_view& values, const const_view& indices, const executor& on) {
-  array output = array_beside(values, values.type(), values.shape());
+  array output = array_beside(values, values.type(), values.shape(), on);
   scatter_into(values, indices, output, waiting::until_done, on);
   return output;
 }

@@ -92,8 +92,7 @@ void reduce_into(statistic what, const char* name, const const_view& input, std:
   context call(on);
   call.allow_enqueueing();
   const node_ptr source = index ? memory_node(input) : whole_input(input, what);
-  store(call, *reshaped(reduced(call, source, index, describe(what, name, input.type(), options)), output.shape()),
-        output);
+  store_reduced(call, source, index, describe(what, name, input.type(), options), output);
   call.finish();
 }
 

@@ -23,4 +23,8 @@ tally_set gather_for(context& call, const node_ptr& input, statistic what, tally
 /// their own; many lines are reduced as the node is read.
 node_ptr reduced(context& call, const node_ptr& input, std::optional<int> axis, const reduction& how);
 
+/// Writes the same to `output`, in as few launches as it can.
+void store_reduced(context& call, const node_ptr& input, std::optional<int> axis, const reduction& how,
+                   const const_view& output);
+
 }  // namespace tilewave::detail

@@ -107,12 +107,15 @@ class reduce_node final : public node {
   reduction how_;
 };
 
-/// Folds all `outer * inner` lines side by side, and finishes them where their tallies are.
+/// Folds all `outer * inner` lines side by side, and finishes them where their tallies are: in `target`, if
+/// that is given and lies there too.
 temporary fold_lines(context& call, const node_ptr& input, const tally_request& request, const reduction& how,
-                     i64 first_index) {
+                     i64 first_index, const stored* target = nullptr) {
   const tally_set tallies = gather_for(call, input, how.what, request);
   const location where = tallies.memory.where;
-  temporary results = call.allocate(result_type(how.what, input->type()), {tallies.count}, where);
+  temporary results = target != nullptr && is_within_reach(target->where, where) && is_plain(target->elements)
+                          ? temporary{*target, nullptr}
+                          : call.allocate(result_type(how.what, input->type()), {tallies.count}, where);
   result_writer writer = writer_for(how, input->type());
   writer.output = results.bytes();
   writer.first_index = first_index;
@@ -147,6 +150,34 @@ node_ptr fold_in_groups(context& call, const node_ptr& input, const tally_reques
   return room.contents;
 }
 
+/// As `reduced`. The result may be `target` itself, already written.
+node_ptr reduce_towards(context& call, const node_ptr& input, std::optional<int> axis, const reduction& how,
+                        const stored* target) {
+  const shape& lengths = input->lengths();
+  const shape kept = axis ? erased(lengths, *axis) : shape{};
+  tally_request request{.name = how.name, .length = axis ? lengths[*axis] : input->count(), .filter = how.filter};
+  request.outer = request.period = axis ? product(lengths, 0, *axis) : 1;
+  request.inner = axis ? product(lengths, *axis + 1, lengths.rank()) : 1;
+  if (request.length == 0 && how.what >= statistic::min) {
+    checker(how.name).refuse("the {} is empty, so it has no extreme.", axis ? "axis" : "array");
+  }
+
+  const i64 budget = call.host_budget();
+  const i64 most_tallies = std::clamp<i64>(budget / (64 * kib), 1, 2048);
+  if (!axis || (kept.count() > 0 && kept.count() <= most_tallies && request.length >= 64 * kept.count())) {
+    temporary results = fold_lines(call, input, request, how, 0, target);
+    if (target != nullptr && results.owner) results = call.beside(results, target->elements);
+    return reshaped(memory_node(results, results.owner), kept);
+  }
+  if (kept.count() > 0 && (request.length * size_of(input->type()) > budget / 8 || request.length >= i64{1} << 31)) {
+    return reshaped(fold_in_groups(call, input, request, how, most_tallies), kept);
+  }
+  // A compressed file serves pieces of every plane only if a block of each fits the budget.
+  const demand upstream = input->survey_whole();
+  const bool in_rows = request.length * upstream.block_bytes <= budget / 4;
+  return std::make_shared<reduce_node>(call, for_random_access(call, input, in_rows), *axis, how);
+}
+
 }  // namespace
 
 dtype result_type(statistic what, dtype input) {
@@ -165,28 +196,20 @@ tally_set gather_for(context& call, const node_ptr& input, statistic what, tally
 }
 
 node_ptr reduced(context& call, const node_ptr& input, std::optional<int> axis, const reduction& how) {
-  const shape& lengths = input->lengths();
-  const shape kept = axis ? erased(lengths, *axis) : shape{};
-  tally_request request{.name = how.name, .length = axis ? lengths[*axis] : input->count(), .filter = how.filter};
-  request.outer = request.period = axis ? product(lengths, 0, *axis) : 1;
-  request.inner = axis ? product(lengths, *axis + 1, lengths.rank()) : 1;
-  if (request.length == 0 && how.what >= statistic::min) {
-    checker(how.name).refuse("the {} is empty, so it has no extreme.", axis ? "axis" : "array");
-  }
+  return reduce_towards(call, input, axis, how, nullptr);
+}
 
-  const i64 budget = call.host_budget();
-  const i64 most_tallies = std::clamp<i64>(budget / (64 * kib), 1, 2048);
-  if (!axis || (kept.count() > 0 && kept.count() <= most_tallies && request.length >= 64 * kept.count())) {
-    const temporary results = fold_lines(call, input, request, how, 0);
-    return reshaped(memory_node(results, results.owner), kept);
-  }
-  if (kept.count() > 0 && (request.length * size_of(input->type()) > budget / 8 || request.length >= i64{1} << 31)) {
-    return reshaped(fold_in_groups(call, input, request, how, most_tallies), kept);
-  }
-  // A compressed file serves pieces of every plane only if a block of each fits the budget.
-  const demand upstream = input->survey_whole();
-  const bool in_rows = request.length * upstream.block_bytes <= budget / 4;
-  return std::make_shared<reduce_node>(call, for_random_access(call, input, in_rows), *axis, how);
+void store_reduced(context& call, const node_ptr& input, std::optional<int> axis, const reduction& how,
+                   const const_view& output) {
+  const stored target = stored::find(output);
+  const stored* const source = input->memory();
+  // One block reduces this much sooner than a second launch starts.
+  const bool is_short = !axis && source != nullptr && source->where.is_gpu() && is_plain(source->elements) &&
+                        input->bytes_in(input->lengths()) <= 32 * kib && !is_float(input->type());
+  const node_ptr results = is_short ? std::make_shared<reduce_node>(call, flattened(input), 0, how)
+                                    : reduce_towards(call, input, axis, how, &target);
+  if (results->memory() != nullptr && results->memory()->bytes() == target.bytes()) return;
+  store(call, *reshaped(results, output.shape()), memory_sink(target));
 }
 
 }  // namespace tilewave::detail

@@ -31,7 +31,15 @@ class scan_node final : public node {
     kernel.output = into;
     kernel.output_count = region.count();
     kernel.bypass_cache = on.should_bypass_cache(into);
-    if (region.count() != count()) kernel.carry = take_carry(on, kernel);
+    if (region.count() != count() && on.is_primary()) {
+      // One queue takes all chunks in order, so their total need not leave the GPU.
+      if (!running_total_.owner) running_total_ = call_.allocate(dtype::u64, {}, on.where());
+      on.members().wait_for(next_index_, kernel.first_index);
+      on.members().advance(next_index_, kernel.first_index + kernel.output_count);
+      kernel.running_total = reinterpret_cast<u64*>(running_total_.bytes());
+    } else if (region.count() != count()) {
+      kernel.carry = take_carry(on, kernel);
+    }
     if (kernel.check != scan_check::none) kernel.fault_code = reinterpret_cast<u64*>(on.zeros(sizeof(u64)));
     on.launch(kernel);
     if (kernel.check != scan_check::none) call_.report_fault(on, name_, kernel.fault_code);
@@ -74,6 +82,7 @@ class scan_node final : public node {
   i64 tile_;
   mutable gate next_index_;
   mutable u64 carry_ = kernel_.carry;
+  mutable temporary running_total_;
 };
 
 dtype default_type(dtype input, scan_op op) {

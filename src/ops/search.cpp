@@ -234,7 +234,7 @@ search_tree::search_tree(const const_view& keys, const executor& on) : state_(st
   context call(on);
   const node_ptr values = flattened(memory_node(keys));
   state_->where = home_for(call, *values, layout.starts[layout.levels] * node_bytes);
-  state_->nodes = array(key_type(layout), {layout.starts[layout.levels] * layout.fan_out()}, state_->where);
+  state_->nodes = call.new_array(key_type(layout), {layout.starts[layout.levels] * layout.fan_out()}, state_->where);
   build(call, values, *state_);
   call.finish();
 }

@@ -4,6 +4,7 @@
 #include "engine/rearrange.hpp"
 #include "engine/spool.hpp"
 #include "ops/arithmetic.hpp"
+#include "ops/pack.hpp"
 #include "ops/selection.hpp"
 
 namespace tilewave {
@@ -24,64 +25,30 @@ class selector {
 
   [[nodiscard]] dtype result_type() const { return indices_ ? dtype::i64 : input_->type(); }
 
-  /// Writes up to `capacity` results to the front of `output`, and returns one i64 that says how many there are in all.
-  /// `direct` is the same memory as a plain array, if it is one.
-  temporary run(context& call, const sink& output, i64 capacity, const stored* direct = nullptr) const {
-    const i64 width = size_of(result_type());
-    const auto is_direct = [&](location worker, i64 count) {
-      return direct != nullptr && worker.is_gpu() && direct->where == worker && count == input_->count();
-    };
-    temporary total;
-    i64 so_far = 0;
-    const job work{.name = join_labels(input_->label(), "select"),
-                   .domain = {conditions_ ? input_->count() : 0},
-                   .survey =
-                       [&](const shape& extent, demand& need) {
-                         input_->survey_fetch(extent, need);
-                         if (mask_) mask_->survey_fetch(extent, need);
-                         const i64 before = need.buffers;
-                         output.survey_output({std::min(extent[0], capacity)}, need);
-                         need.buffers = before;
-                         if (is_direct(need.worker, extent[0])) return;
-                         need.add_buffer(std::min(extent[0], capacity) * width);
-                         need.add_buffer(sizeof(i64));
-                       },
-                   .work =
-                       [&](lane& on, const box& region) {
-                         select_kernel kernel = kernel_for(on, region);
-                         if (is_direct(on.where(), region.count())) {
-                           kernel.output = direct->bytes();
-                           kernel.capacity = capacity;
-                           kernel.selected = reinterpret_cast<i64*>(total.bytes());
-                           return on.launch(kernel);
-                         }
-                         kernel.capacity = std::min(region.count(), capacity);
-                         kernel.output = on.buffer(kernel.capacity * width);
-                         kernel.selected = reinterpret_cast<i64*>(on.buffer(sizeof(i64)));
-                         on.launch(kernel);
-                         const auto count = on.read<i64>(kernel.selected);
-                         i64 offset = 0;
-                         on.in_order([&] { offset = std::exchange(so_far, so_far + count); });
-                         if (count > 0 && offset < capacity)
-                           output.close(on, {{offset}, {std::min(count, capacity - offset)}}, kernel.output);
-                       }};
-    const plan planned = call.make_plan(work);
-    const bool in_one_go =
-        planned.chunks == 1 && planned.is_resident() && is_direct(location::on_gpu(planned.gpus[0]), input_->count());
-    const bool writes_directly =
-        planned.chunks == 1 && !planned.gpus.empty() && is_direct(location::on_gpu(planned.gpus[0]), input_->count());
-    if (writes_directly && !in_one_go) return run(call, output, capacity);
-    total =
-        in_one_go ? call.allocate(dtype::i64, {}, direct->where) : call.allocate_zeros(sizeof(i64), location::host());
-    call.run(work, planned);
-    if (!in_one_go) *reinterpret_cast<i64*>(total.bytes()) = call.is_dry() ? capacity : so_far;
-    total.elements = const_view(total.bytes(), dtype::i64, {});
-    return total;
+  /// See `pack`.
+  temporary run(context& call, const sink& output, i64 capacity, const stored* memory = nullptr) const {
+    const pack_job work{.name = join_labels(input_->label(), "select"),
+                        .count = conditions_ ? input_->count() : 0,
+                        .type = result_type(),
+                        .survey =
+                            [&](const shape& extent, demand& need) {
+                              input_->survey_fetch(extent, need);
+                              if (mask_) mask_->survey_fetch(extent, need);
+                            },
+                        .launch =
+                            [&](lane& on, const box& region, const packed_results& into) {
+                              select_kernel kernel = kernel_for(on, region);
+                              kernel.output = into.output;
+                              kernel.capacity = into.capacity;
+                              kernel.selected = into.count;
+                              on.launch(kernel);
+                            }};
+    return pack(call, work, output, capacity, memory);
   }
 
   temporary run(context& call, const const_view& output) const {
     const stored target = stored::find(output);
-    return run(call, flat_memory_sink(target), output.size(), is_plain(output) ? &target : nullptr);
+    return run(call, flat_memory_sink(target), output.size(), &target);
   }
 
  private:
@@ -100,10 +67,6 @@ class selector {
   std::optional<selection> conditions_;
   bool indices_;
 };
-
-i64 count_in(context& call, const temporary& total) {
-  return *reinterpret_cast<const i64*>(call.on_host(total).bytes());
-}
 
 selector selector_for(const const_view& input, const select_options& options) {
   return {memory_node(input), options.mask ? memory_node(*options.mask) : nullptr, options};
@@ -138,9 +101,10 @@ array select(const const_view& input, const select_options& options, const execu
   // Room for everything saves a pass that only counts. On the host, the pages that stay unused are never touched.
   array room;
   try {
-    room = array(chooser.result_type(), {input.size()}, home);
+    room = call.new_array(chooser.result_type(), {input.size()}, home);
   } catch (const out_of_memory&) {
-    room = array(chooser.result_type(), {count_in(call, chooser.run(call, array(chooser.result_type(), {0})))}, home);
+    room = call.new_array(chooser.result_type(), {count_in(call, chooser.run(call, array(chooser.result_type(), {0})))},
+                          home);
   }
   try {
     const array result(room.sliced(0, 0, count_in(call, chooser.run(call, room))), room.owner());
@@ -155,24 +119,16 @@ array select(const const_view& input, const select_options& options, const execu
 std::int64_t select(const const_view& input, const view& output, const select_options& options, const executor& on) {
   const selector chooser = checked_selector(input, output, options);
   context call(on);
-  const i64 count = count_in(call, chooser.run(call, output));
-  call.finish();
-  if (count > output.size())
-    checker("select").refuse("{} elements are selected, and the output has room for {}.", count, output.size());
-  return count;
+  return finish_packing(call, chooser.run(call, output), output.size());
 }
 
 void select(const const_view& input, const view& output, const view& count, const select_options& options,
             const executor& on) {
-  const checker check("select");
-  if (count.type() != dtype::i64 || count.size() != 1) check.refuse("the count must be one i64.");
-  check.disjoint("the count", count, output);
+  check_count(count, output);
   const selector chooser = checked_selector(input, output, options);
   context call(on);
   call.allow_enqueueing();
-  const temporary total = chooser.run(call, output);
-  store(call, *reshaped(memory_node(total), count.shape()), count);
-  call.finish();
+  finish_packing(call, chooser.run(call, output), count);
 }
 
 }  // namespace tilewave

@@ -1,5 +1,6 @@
 #include "support/simulated_gpus.hpp"
 
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
@@ -62,7 +63,11 @@ class simulated_gpus::queue final : public detail::queue {
   queue(simulated_gpus& machine, int number) : machine_(machine), number_(number), own_(machine) {}
   ~queue() override { own_.drain(); }
 
-  std::byte* allocate(i64 bytes) override { return machine_.allocate(bytes, location::on_gpu(number_)); }
+  std::byte* take(i64 bytes, bool zeroed) override {
+    std::byte* const memory = machine_.allocate(bytes, location::on_gpu(number_));
+    if (zeroed) current_->enqueue([=] { std::memset(memory, 0, static_cast<std::size_t>(bytes)); });
+    return memory;
+  }
 
   // A stream-ordered pool could hand the memory out again at once, so it stops counting now, but is poisoned later.
   void release(std::byte* memory) noexcept override {
@@ -76,6 +81,17 @@ class simulated_gpus::queue final : public detail::queue {
     EXPECT_TRUE(machine_.locate(to) == here || machine_.locate(from) == here) << "a copy does not touch its own GPU";
     (machine_.locate(to) == here ? machine_.of(number_).uploaded : machine_.of(number_).downloaded) += bytes;
     current_->enqueue([=] { std::memcpy(to, from, static_cast<std::size_t>(bytes)); });
+  }
+
+  void upload(std::byte* to, const std::byte* from, i64 bytes) override {
+    machine_.count_call(false);
+    machine_.of(number_).uploaded += bytes;
+    current_->enqueue([to, held = std::vector(from, from + bytes)] { std::copy(held.begin(), held.end(), to); });
+  }
+
+  void download(std::byte* pinned, const std::byte* from, i64 bytes) override {
+    copy(pinned, from, bytes);
+    finish();
   }
 
   void zero(std::byte* memory, i64 bytes) override {
@@ -97,7 +113,7 @@ class simulated_gpus::queue final : public detail::queue {
     machine_.count_call(false);
   }
 
-  void use_stream(std::optional<void*> given) override { current_ = given ? static_cast<stream*>(*given) : &own_; }
+  void* attach(std::optional<void*> given) override { return current_ = given ? static_cast<stream*>(*given) : &own_; }
 
  private:
   simulated_gpus& machine_;
@@ -108,26 +124,25 @@ class simulated_gpus::queue final : public detail::queue {
 
 class simulated_gpus::gpu final : public detail::gpu {
  public:
-  gpu(simulated_gpus& machine, int number) : machine_(machine), number_(number) {}
+  gpu(simulated_gpus& machine, int number) : detail::gpu(number), machine_(machine) {}
   ~gpu() override { drop_idle_queues(); }
 
   device_info describe() override {
-    return {"gpu:" + std::to_string(number_), "simulated", "", 1, machine_.capacity_, free_memory()};
+    return {"gpu:" + std::to_string(number()), "simulated", "", 1, machine_.capacity_, free_memory()};
   }
-  i64 free_memory() override { return machine_.capacity_ - machine_.of(number_).in_use; }
+  i64 free_memory() override { return machine_.capacity_ - machine_.of(number()).in_use; }
 
   std::shared_ptr<std::byte> allocate(i64 bytes) override {
-    return {machine_.allocate(bytes, location::on_gpu(number_)), [&machine = machine_](std::byte* memory) {
+    return {machine_.allocate(bytes, location::on_gpu(number())), [&machine = machine_](std::byte* memory) {
               machine.uncount(memory);
               machine.free(memory);
             }};
   }
 
  private:
-  std::unique_ptr<detail::queue> make_queue() override { return std::make_unique<queue>(machine_, number_); }
+  std::unique_ptr<detail::queue> make_queue() override { return std::make_unique<queue>(machine_, number()); }
 
   simulated_gpus& machine_;
-  int number_;
 };
 
 simulated_gpus::simulated_gpus(int count, i64 capacity, std::uint64_t seed)
@@ -156,6 +171,16 @@ void* simulated_gpus::make_stream() { return callers_streams_.emplace_back(std::
 void simulated_gpus::finish_stream(void* given) {
   ++waits_;
   static_cast<stream*>(given)->drain();
+}
+
+std::function<double()> simulated_gpus::start_timer(void* given) {
+  using clock = std::chrono::steady_clock;
+  const auto start = std::make_shared<clock::time_point>();
+  static_cast<stream*>(given)->enqueue([start] { *start = clock::now(); });
+  return [this, given, start] {
+    finish_stream(given);
+    return std::chrono::duration<double>(clock::now() - *start).count();
+  };
 }
 
 detail::gpu& simulated_gpus::gpu_at(int number) { return *gpus_.at(static_cast<std::size_t>(number)); }

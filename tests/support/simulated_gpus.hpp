@@ -48,6 +48,7 @@ class simulated_gpus final : public detail::platform {
   detail::gpu& gpu_at(int number) override;
   std::shared_ptr<std::byte> allocate_pinned(std::int64_t bytes) override;
   void finish_stream(void* stream) override;
+  std::function<double()> start_timer(void* stream) override;
 
  private:
   class stream;

@@ -17,6 +17,7 @@ class no_platform final : public platform {
   gpu& gpu_at(int) override { refuse(); }
   std::shared_ptr<std::byte> allocate_pinned(i64) override { refuse(); }
   void finish_stream(void*) override { refuse(); }
+  std::function<double()> start_timer(void*) override { refuse(); }
 
  private:
   [[noreturn]] void refuse() { fail<device_error>("{}.", why_no_gpu()); }

@@ -1,0 +1,45 @@
+// Copies that are too small, or too rare, to be worth tuning.
+
+#include <cstring>
+
+#include "cuda/common.cuh"
+#include "cuda/queue.hpp"
+#include "kernels/append.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+constexpr int threads = 256;
+
+struct alignas(8) parcel {
+  std::byte bytes[most_bytes_by_kernel];
+};
+
+__device__ void copy_bytes(std::byte* to, const std::byte* from, int bytes) {
+  const int words = is_aligned(to, 8) && is_aligned(from, 8) ? bytes / 8 : 0;
+  for (int i = threadIdx.x; i < words; i += threads)
+    reinterpret_cast<u64*>(to)[i] = reinterpret_cast<const u64*>(from)[i];
+  for (int i = 8 * words + threadIdx.x; i < bytes; i += threads) to[i] = from[i];
+}
+
+__global__ void copy_small(std::byte* to, const std::byte* from, int bytes) { copy_bytes(to, from, bytes); }
+
+__global__ void unpack(std::byte* to, const __grid_constant__ parcel from, int bytes) {
+  copy_bytes(to, from.bytes, bytes);
+}
+
+}  // namespace
+
+void copy_by_kernel(cuda_launch& on, std::byte* to, const std::byte* from, i64 bytes) {
+  on.run(copy_small, 1, threads, 0, to, from, static_cast<int>(bytes));
+}
+
+void upload_by_kernel(cuda_launch& on, std::byte* to, const std::byte* from, i64 bytes) {
+  parcel packed{};
+  std::memcpy(packed.bytes, from, static_cast<std::size_t>(bytes));
+  on.run(unpack, 1, threads, 0, to, packed, static_cast<int>(bytes));
+}
+
+void append_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this, tasks()); }
+
+}  // namespace tilewave::detail
