@@ -2,6 +2,7 @@
 
 CMAKE_ARGS ?=
 ARGS ?=
+PREFIX ?= /usr/local
 
 # The path reaches the demo through the environment, so neither make nor the shell reads anything into it.
 unexport IMAGE
@@ -11,7 +12,7 @@ test-gpu: export TILEWAVE_REQUIRE_GPU := 1
 
 configure = cmake --preset $(1) $(CMAKE_ARGS)
 
-.PHONY: all demo test test-gpu test-sanitize bench lint format clean help
+.PHONY: all install demo test test-gpu test-sanitize bench lint format clean help
 # The targets share a build folder, and Ninja already uses every core.
 .NOTPARALLEL:
 
@@ -19,6 +20,9 @@ all: ## Build build/bin/tilewave
 	@scripts/install-packages build
 	$(call configure,release)
 	cmake --build --preset release
+
+install: all ## Install the command and the C++ package under PREFIX
+	cmake --install build --prefix "$(PREFIX)"
 
 demo: all ## Stretch a dim test picture, or IMAGE=path
 	cmake --build build --target draw_dim_picture

@@ -17,6 +17,7 @@ endif()
 
 if(TILEWAVE_HAS_CUDA)
   target_sources(tilewave-bench PRIVATE cub_peer.cu gpu_ceilings.cu)
+  set_source_files_properties(functors.cpp PROPERTIES LANGUAGE CUDA)
   if(TARGET CUDA::nppc AND TARGET CUDA::nppig)
     add_library(tilewave-bench-npp MODULE npp/module.cpp)
     target_link_libraries(tilewave-bench-npp PRIVATE CUDA::nppist CUDA::nppidei CUDA::nppicc CUDA::nppig CUDA::nppc CUDA::cudart_static)

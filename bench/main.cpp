@@ -61,6 +61,8 @@ int run(const std::vector<std::string>& arguments) {
       command_rows(all);
     } else {
       array_rows(all);
+      functor_rows(all);
+      call_rows(all);
       image_rows(all);
       geometry_rows(all);
     }

@@ -115,6 +115,8 @@ void print_json(const std::vector<result>& all);
 void array_rows(suite& all);
 void image_rows(suite& all);
 void geometry_rows(suite& all);
+void functor_rows(suite& all);
+void call_rows(suite& all);
 void host_rows(suite& all);
 void command_rows(suite& all);
 void cliff_rows(suite& all);

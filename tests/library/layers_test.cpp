@@ -39,7 +39,9 @@ TEST(layers, include_only_what_lies_below_them) {
       std::ifstream source(entry.path());
       for (std::string line; entry.is_regular_file() && std::getline(source, line);) {
         const std::string layer = line.starts_with("#include") ? layer_of(line) : "";
-        if (layer.empty()) continue;
+        // Only nvcc reads the kernels for the caller's functors.
+        if (layer.empty() || (layer == "cuda toolkit" && folder == "include" && entry.path().extension() == ".cuh"))
+          continue;
         EXPECT_TRUE(allowed.contains(layer)) << entry.path() << " has " << line;
         ++checked;
       }

@@ -1,0 +1,11 @@
+# Tilewave on the caller's streams, allocator and functors. These tests join the library's program.
+add_library(embedding_tests OBJECT custom_test.cpp forms.cpp functors.cpp stream_test.cpp)
+target_include_directories(embedding_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_options(embedding_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+target_link_libraries(embedding_tests PRIVATE tilewave GTest::gtest)
+if(TILEWAVE_HAS_CUDA)
+  target_sources(embedding_tests PRIVATE cuda_test.cpp rude_kernels.cu)
+  target_link_libraries(embedding_tests PRIVATE CUDA::cudart_static)
+  set_source_files_properties(functors.cpp PROPERTIES LANGUAGE CUDA)
+endif()
+target_link_libraries(tilewave-library-tests PRIVATE embedding_tests)
