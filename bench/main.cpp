@@ -65,6 +65,7 @@ int run(const std::vector<std::string>& arguments) {
       call_rows(all);
       image_rows(all);
       geometry_rows(all);
+      filter_rows(all);
     }
     results.insert(results.end(), all.results().begin(), all.results().end());
   }

@@ -20,6 +20,8 @@ cv::Mat matrix_of(const array& elements) {
 action action_for(const peer_job& job) {
   const cv::Mat input = matrix_of(job.input);
   const cv::Mat output = matrix_of(job.output);
+  const cv::Size window(static_cast<int>(job.side), static_cast<int>(job.side));
+  const cv::Point centre(-1, -1);
   switch (job.what) {
     case task::sum: return [=] { cv::sum(input); };
     case task::minmax:
@@ -39,6 +41,20 @@ action action_for(const peer_job& job) {
     case task::gray: return [=, into = output]() mutable { cv::cvtColor(input, into, cv::COLOR_RGB2GRAY); };
     case task::warp:
       return [=, into = output]() mutable { cv::warpAffine(input, into, cv::Matx23d(job.matrix.data()), into.size()); };
+    case task::gaussian:
+      return [=, into = output]() mutable {
+        cv::GaussianBlur(input, into, window, (window.width - 1) / 8.0, 0, cv::BORDER_REFLECT);
+      };
+    case task::median: return [=, into = output]() mutable { cv::medianBlur(input, into, window.width); };
+    case task::mean: return [=, into = output]() mutable { cv::blur(input, into, window, centre, cv::BORDER_REFLECT); };
+    case task::minimum:
+      return [=, into = output]() mutable {
+        cv::erode(input, into, cv::Mat::ones(window, CV_8U), centre, 1, cv::BORDER_REFLECT);
+      };
+    case task::convolve:
+      return [=, into = output]() mutable {
+        cv::filter2D(input, into, -1, cv::Mat::ones(window, CV_32F) / window.area(), centre, 0, cv::BORDER_REFLECT);
+      };
     default: return nullptr;
   }
 }

@@ -9,7 +9,23 @@
 
 namespace tilewave::bench {
 
-enum class task : std::uint8_t { sum, minmax, stretch, scan, select, histogram, transpose, gray, search, warp };
+enum class task : std::uint8_t {
+  sum,
+  minmax,
+  stretch,
+  scan,
+  select,
+  histogram,
+  transpose,
+  gray,
+  search,
+  warp,
+  gaussian,
+  median,
+  mean,
+  minimum,
+  convolve
+};
 
 /// `second` is the queries of a search.
 struct peer_job {
@@ -18,6 +34,7 @@ struct peer_job {
   array output{};
   array second{};
   std::array<double, 6> matrix{};  ///< Of a warp, from input to output.
+  i64 side = 0;                    ///< Of a filter's window.
 };
 
 peer cub_peer(const peer_job& job);

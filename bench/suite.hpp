@@ -117,6 +117,7 @@ void image_rows(suite& all);
 void geometry_rows(suite& all);
 void functor_rows(suite& all);
 void call_rows(suite& all);
+void filter_rows(suite& all);
 void host_rows(suite& all);
 void command_rows(suite& all);
 void cliff_rows(suite& all);

@@ -22,6 +22,7 @@ const std::vector<step_entry>& entries() {
              warp_steps,
              resize_steps,
              crop_steps,
+             filter_steps,
          }) {
       for (step_entry& entry : family()) joined.push_back(std::move(entry));
     }

@@ -18,5 +18,6 @@ std::vector<step_entry> array_steps();
 std::vector<step_entry> warp_steps();
 std::vector<step_entry> resize_steps();
 std::vector<step_entry> crop_steps();
+std::vector<step_entry> filter_steps();
 
 }  // namespace tilewave::detail

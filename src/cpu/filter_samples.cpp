@@ -1,0 +1,88 @@
+// The filters' loops that depend on the type of the samples.
+
+#include "cpu/filter_rows.hpp"
+#include "cpu/targets.hpp"
+
+#define HWY_TARGET_INCLUDE "cpu/filter_samples.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilewave::detail::HWY_NAMESPACE {
+
+template <class From, class To, class Function>
+HWY_INLINE void map_row(const std::byte* from, i64 count, std::byte* to, Function function) {
+  const From* __restrict const input = reinterpret_cast<const From*>(from);
+  To* __restrict const output = reinterpret_cast<To*>(to);
+  for (i64 i = 0; i < count; ++i) output[i] = function(input[i]);
+}
+
+template <class T, class V>
+void read_reals(const row_converter& how, const std::byte* from, i64 count, std::byte* to) {
+  if (!how.form.has_nodata) return map_row<T, V>(from, count, to, [](T sample) { return real_of<V>(sample); });
+  map_row<T, V>(from, count, to, [nodata = how.form.nodata_as<T>()](T sample) { return real_of<V>(sample, nodata); });
+}
+
+template <class T, class V>
+void write_reals(const row_converter& how, const std::byte* from, i64 count, std::byte* to) {
+  map_row<V, T>(from, count, to, [missing = how.form.missing<T>()](V value) { return sample_of(value, missing); });
+}
+
+template <class K, bool Reads>
+void recode_keys(const row_converter& how, const std::byte* from, i64 count, std::byte* to) {
+  const auto code = std::get<key_code<K>>(how.codes);
+  if (!code.can_miss())
+    return map_row<K, K>(from, count, to, [flip = code.flip()](K bits) -> K { return bits ^ flip; });
+  map_row<K, K>(from, count, to, [code](K bits) { return Reads ? code.key_of(bits) : code.bits_of_key(bits); });
+}
+
+void choose_conversion(row_converter& how, filter_math math, bool reads) {
+  with_held_type(math, how.form.type, [&]<class V>(V) {
+    (reads ? how.to_width : how.from_width) = sizeof(V);
+    if constexpr (std::is_integral_v<V>) {
+      const key_code<V>& code = std::get<key_code<V>>(how.codes) = {how.form, math == filter_math::falling_keys};
+      if (code.can_miss() || code.flip() != 0) how.convert = reads ? recode_keys<V, true> : recode_keys<V, false>;
+    } else {
+      with_type(how.form.type, [&]<class T>(T) {
+        if (std::is_same_v<T, V> && reads && !how.form.has_nodata) return;
+        if constexpr (may_hold<V, T>) how.convert = reads ? read_reals<T, V> : write_reals<T, V>;
+      });
+    }
+  });
+}
+
+template <class T>
+HWY_NOINLINE void subtract_row(const sample_form& form, const T* __restrict samples, i64 count, T* __restrict row) {
+  const bool has_nodata = form.has_nodata;
+  const T missing = form.missing<T>();
+  for (i64 i = 0; i < count; ++i) row[i] = above_background(samples[i], row[i], has_nodata, missing);
+}
+
+void subtract(const difference_kernel& kernel) {
+  for (i64 number = 0; number < kernel.planes(); ++number) {
+    const filter_plane plane = kernel.plane(number);
+    for (i64 row = 0; row < kernel.down.count; ++row) {
+      with_type(kernel.source.type, [&]<class T>(T) {
+        subtract_row(kernel.source, reinterpret_cast<const T*>(kernel.source_row(plane, row)), kernel.across.count,
+                     reinterpret_cast<T*>(plane.to + row * kernel.down.to_stride));
+      });
+    }
+  }
+}
+
+}  // namespace tilewave::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tilewave::detail {
+
+row_converter::row_converter(const sample_form& samples, filter_math math, bool reads)
+    : form(samples), from_width(size_of(samples.type)), to_width(from_width) {
+  TW_DISPATCH(choose_conversion)(*this, math, reads);
+}
+
+void difference_kernel::on_cpu() const { TW_DISPATCH(subtract)(*this); }
+
+}  // namespace tilewave::detail
+#endif

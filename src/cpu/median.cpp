@@ -1,0 +1,219 @@
+// Medians of keys: by a network for the commonest windows, by a sliding histogram for large windows of narrow keys, and
+// otherwise bit by bit.
+
+#include "cpu/filter_rows.hpp"
+#include "cpu/targets.hpp"
+#include "formula/median_network.hpp"
+
+#define HWY_TARGET_INCLUDE "cpu/median.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilewave::detail::HWY_NAMESPACE {
+
+/// A window that holds the key of what is missing gives that key.
+template <class D>
+HWY_INLINE hn::Vec<D> unless_missing(D d, hn::Vec<D> median, hn::Vec<D> least) {
+  return hn::IfThenZeroElse(hn::Eq(least, hn::Zero(d)), median);
+}
+
+/// One step of the network for each vector of a strip. `fresh` has the upper row's planes, and then the lower row's.
+template <class K, int Depth, int Side, std::size_t... Carried, std::size_t... Fresh, std::size_t... Operation>
+HWY_NOINLINE void network_step(const scratch_rows& fresh, i64 samples, i64 count, bool can_miss, K* state,
+                               const scratch_rows& results, std::index_sequence<Carried...>,
+                               std::index_sequence<Fresh...>, std::index_sequence<Operation...>) {
+  static constexpr auto& network = network_for<Side, Depth * Side>;
+  const hn::ScalableTag<K> d;
+  const auto lanes = hn::Lanes(d);
+  const K* const rows = reinterpret_cast<const K*>(fresh[0]);
+  const i64 pitch = fresh.pitch() / i64{sizeof(K)};
+  K* const upper = reinterpret_cast<K*>(results[0]);
+  K* const lower = reinterpret_cast<K*>(results[1]);
+  for (i64 i = 0; i < count; i += lanes_of(d), state += network.carried * lanes) {
+    hn::Vec<decltype(d)> slots[network.inputs + network.count];
+    ((slots[Carried] = hn::Load(d, state + Carried * lanes)), ...);
+    ((slots[network.carried + Fresh] = hn::LoadU(d, rows + Fresh / Side * pitch + Fresh % Side * samples + i)), ...);
+    ((slots[network.inputs + Operation] =
+          network.operations[Operation].is_max
+              ? hn::Max(slots[network.operations[Operation].first], slots[network.operations[Operation].second])
+              : hn::Min(slots[network.operations[Operation].first], slots[network.operations[Operation].second])),
+     ...);
+    (hn::Store(slots[network.carry[Carried]], d, state + Carried * lanes), ...);
+    hn::Store(slots[network.median[0]], d, upper + i);
+    hn::Store(slots[network.median[1]], d, lower + i);
+    if (!can_miss) continue;
+    hn::Store(unless_missing(d, slots[network.median[0]], slots[network.least[0]]), d, upper + i);
+    hn::Store(unless_missing(d, slots[network.median[1]], slots[network.least[1]]), d, lower + i);
+  }
+}
+
+template <class K, int Depth, int Side>
+void by_network(const median_kernel& kernel, bool can_miss) {
+  static constexpr auto& network = network_for<Side, Depth * Side>;
+  filter_strip strip(kernel, filter_math::rising_keys, network.carried + 2 * Depth + 2);
+  const scratch_rows fresh(2 * Depth, strip.row_bytes());
+  const scratch_rows results(2, strip.row_bytes());
+  const scratch_rows state(1, network.carried * results.pitch());
+  const i64 rows = kernel.down.count + Side - 1;
+  while (strip.next()) {
+    for (i64 row = 0; row < rows; row += 2) {
+      for (i64 i = 0; i < 2 * Depth && row + i / Depth < rows; ++i) strip.read(i % Depth, row + i / Depth, fresh[i]);
+      network_step<K, Depth, Side>(fresh, kernel.samples, strip.results(), can_miss, reinterpret_cast<K*>(state[0]),
+                                   results, std::make_index_sequence<network.carried>{},
+                                   std::make_index_sequence<2 * Depth * Side>{},
+                                   std::make_index_sequence<network.count>{});
+      for (i64 i = 0; i < 2 && row >= Side - 1 && row + i < rows; ++i) strip.write(results[i]);
+    }
+  }
+}
+
+/// The median is the greatest key that has no more than half of the window below it. `K` can count the taps.
+template <class K>
+HWY_NOINLINE void bit_by_bit(const std::vector<const K*>& taps, i64 count, bool can_miss, K* results) {
+  const hn::ScalableTag<K> d;
+  const i64 lanes = lanes_of(d);
+  const auto too_many = hn::Set(d, static_cast<K>(taps.size() / 2 + 1));
+  const auto below = [&](const K* keys, auto trial) { return hn::VecFromMask(d, hn::Lt(hn::LoadU(d, keys), trial)); };
+  for (i64 i = 0; i < count; i += lanes) {
+    auto least = hn::LoadU(d, taps[0] + i);
+    auto greatest = least;
+    for (const K* const tap : taps) {
+      least = hn::Min(least, hn::LoadU(d, tap + i));
+      greatest = hn::Max(greatest, hn::LoadU(d, tap + i));
+    }
+    // The bits that a whole window shares need no search.
+    K bit = sign_bit<K>;
+    while (bit != 0 && hn::AllTrue(d, hn::Lt(hn::Xor(least, greatest), hn::Set(d, bit)))) bit >>= 1;
+    auto median = bit == 0 ? least : hn::AndNot(hn::Set(d, static_cast<K>(bit | (bit - 1))), least);
+    for (; bit != 0; bit >>= 1) {
+      const auto trial = hn::Or(median, hn::Set(d, bit));
+      auto even = hn::Zero(d);
+      auto odd = taps.size() % 2 == 0 ? even : hn::Sub(even, below(taps.back() + i, trial));
+      for (std::size_t k = 0; k + 1 < taps.size(); k += 2) {
+        even = hn::Sub(even, below(taps[k] + i, trial));
+        odd = hn::Sub(odd, below(taps[k + 1] + i, trial));
+      }
+      median = hn::IfThenElse(hn::Lt(hn::Add(even, odd), too_many), trial, median);
+    }
+    hn::StoreU(can_miss ? unless_missing(d, median, least) : median, d, results + i);
+  }
+}
+
+/// Counts the keys of a window, and follows their median from where it last was.
+template <class K>
+class sliding_histogram {
+ public:
+  /// `change` is 1 or -1.
+  void count(const std::vector<const K*>& rows, i64 at, i32 change) {
+    i32 below = 0;
+    for (const K* const row : rows) {
+      const K key = row[at];
+      keys_[key] += change;
+      if constexpr (sizeof(K) > 1) groups_[key / group] += change;
+      below += key < median_ ? 1 : 0;
+    }
+    below_ += change * below;
+  }
+
+  [[nodiscard]] bool has_zero() const { return keys_[0] != 0; }
+
+  K key_at(i64 rank) {
+    while (below_ > rank) {
+      const bool leaps = sizeof(K) > 1 && median_ % group == 0 && below_ - groups_[median_ / group - 1] > rank;
+      median_ -= leaps ? group : 1;
+      below_ -= leaps ? groups_[median_ / group] : keys_[median_];
+    }
+    while (below_ + keys_[median_] <= rank) {
+      const bool leaps = sizeof(K) > 1 && median_ % group == 0 && below_ + groups_[median_ / group] <= rank;
+      below_ += leaps ? groups_[median_ / group] : keys_[median_];
+      median_ += leaps ? group : 1;
+    }
+    return static_cast<K>(median_);
+  }
+
+ private:
+  static constexpr std::size_t group = 32;
+  static constexpr std::size_t levels = std::size_t{1} << (8 * sizeof(K));
+
+  std::vector<i32> keys_ = std::vector<i32>(levels);
+  std::vector<i32> groups_ = std::vector<i32>(levels / group);
+  std::size_t median_ = 0;
+  i32 below_ = 0;
+};
+
+/// Calls `find(rows, count, results)` with the rows of the window for each row of results.
+template <class K, class Find>
+void for_each_window(const median_kernel& kernel, const Find& find) {
+  filter_strip strip(kernel, filter_math::rising_keys, kernel.deep.size * kernel.down.size + 1);
+  window_rows window(kernel, strip);
+  const scratch_rows results(1, strip.row_bytes());
+  std::vector<const K*> rows;
+  while (strip.next()) {
+    for (i64 row = 0; row < kernel.down.count; ++row) {
+      window.move_to(row);
+      rows.clear();
+      for (i64 depth = 0; depth < kernel.deep.size; ++depth) {
+        for (i64 y = 0; y < kernel.down.size; ++y) rows.push_back(reinterpret_cast<const K*>(window.rows(depth)[y]));
+      }
+      find(rows, strip.results(), reinterpret_cast<K*>(results[0]));
+      strip.write(results[0]);
+    }
+  }
+}
+
+template <class K>
+void by_histogram(const median_kernel& kernel, bool can_miss) {
+  sliding_histogram<K> window;
+  const i64 step = kernel.samples;
+  const i64 span = (kernel.across.size - 1) * step;
+  for_each_window<K>(kernel, [&](const std::vector<const K*>& rows, i64 count, K* results) {
+    for (i64 s = 0; s < step; ++s) {
+      for (i64 i = s - span; i < count + span; i += step) {
+        if (i < count) window.count(rows, i + span, 1);
+        if (i >= 0 && i < count) results[i] = can_miss && window.has_zero() ? 0 : window.key_at(kernel.taps() / 2);
+        if (i >= 0) window.count(rows, i, -1);
+      }
+    }
+  });
+}
+
+template <class K>
+void median_as(const median_kernel& kernel) {
+  const bool can_miss = key_code<K>(kernel.source, false).can_miss();
+  if constexpr (sizeof(K) <= 4) {
+    const auto run = [&]<int Depth, int Side>(std::integer_sequence<int, Depth, Side>) {
+      by_network<K, Depth, Side>(kernel, can_miss);
+    };
+    if (with_network(kernel.deep.size, kernel.down.size, kernel.across.size, run)) return;
+  }
+  if constexpr (sizeof(K) <= 2) {
+    // A histogram costs the same for any width of the window.
+    const bool is_wide = kernel.across.size > lanes_of(hn::ScalableTag<K>{}) / 2 && kernel.taps() > 150;
+    if (is_wide || kernel.taps() > std::numeric_limits<K>::max()) return by_histogram<K>(kernel, can_miss);
+  }
+  std::vector<const K*> taps;
+  for_each_window<K>(kernel, [&](const std::vector<const K*>& rows, i64 count, K* results) {
+    taps.clear();
+    for (const K* const row : rows) {
+      for (i64 x = 0; x < kernel.across.size; ++x) taps.push_back(row + x * kernel.samples);
+    }
+    bit_by_bit(taps, count, can_miss, results);
+  });
+}
+
+void median(const median_kernel& kernel) {
+  with_width(size_of(kernel.source.type), [&]<class K>(K) { median_as<K>(kernel); });
+}
+
+}  // namespace tilewave::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tilewave::detail {
+
+void median_kernel::on_cpu() const { TW_DISPATCH(median)(*this); }
+
+}  // namespace tilewave::detail
+#endif
