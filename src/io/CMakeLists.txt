@@ -5,12 +5,17 @@ find_package(TIFF 4.5 REQUIRED)
 tilewave_layer(tilewave_io *.cpp */*.cpp)
 target_link_libraries(tilewave_io PUBLIC tilewave_core PRIVATE PkgConfig::codecs ${CMAKE_DL_LIBS})
 
-# libtiff is loaded only for a file that needs it, by the name that linking with it would have recorded.
-list(GET TIFF_LIBRARIES -1 libtiff)
-file(REAL_PATH ${libtiff} libtiff)
-string(REGEX MATCH "libtiff\\.so(\\.[0-9]+)?" libtiff ${libtiff})
-set_source_files_properties(tiff/libtiff.cpp PROPERTIES
-  COMPILE_DEFINITIONS TILEWAVE_LIBTIFF="${libtiff}" INCLUDE_DIRECTORIES "${TIFF_INCLUDE_DIRS}")
+set_source_files_properties(tiff/libtiff.cpp PROPERTIES INCLUDE_DIRECTORIES "${TIFF_INCLUDE_DIRS}")
+if(SKBUILD)
+  # A wheel carries the libraries that it links, under new names.
+  target_link_libraries(tilewave_io PRIVATE ${TIFF_LIBRARIES})
+else()
+  # libtiff is loaded only for a file that needs it, by the name that linking with it would have recorded.
+  list(GET TIFF_LIBRARIES -1 libtiff)
+  file(REAL_PATH ${libtiff} libtiff)
+  string(REGEX MATCH "libtiff\\.so(\\.[0-9]+)?" libtiff ${libtiff})
+  set_source_files_properties(tiff/libtiff.cpp PROPERTIES COMPILE_DEFINITIONS TILEWAVE_LIBTIFF="${libtiff}")
+endif()
 
 # These hold plain loops over samples, which g++ vectorises only at -O3.
 set_source_files_properties(samples.cpp png/filter.cpp tiff/predictor.cpp PROPERTIES

@@ -6,6 +6,7 @@
 #include "core/check.hpp"
 #include "engine/sink.hpp"
 #include "kernels/scan.hpp"
+#include "ops/partial.hpp"
 #include "ops/reduce.hpp"
 
 namespace tilewave {
@@ -85,6 +86,31 @@ class scan_node final : public node {
   mutable temporary running_total_;
 };
 
+/// The totals of a float sum's tiles.
+class tile_totals_node final : public node {
+ public:
+  tile_totals_node(const node_ptr& input, const scan_kernel& kernel, i64 tile)
+      : node(dtype::f64, {divide_up(input->count(), tile)}), input_(flattened(input)), kernel_(kernel), tile_(tile) {}
+
+  void compute(lane& on, const box& region, std::byte* into) const override {
+    scan_kernel kernel = kernel_;
+    kernel.first_index = region.origin[0] * tile_;
+    kernel.count = kernel.output_count = std::min(region.count() * tile_, input_->count() - kernel.first_index);
+    kernel.input = input_->fetch(on, {{kernel.first_index}, {kernel.count}});
+    kernel.tile_totals = reinterpret_cast<u64*>(into);
+    on.launch(kernel);
+  }
+
+  void survey(const shape& extent, demand& need) const override {
+    input_->survey_fetch({std::min(extent[0] * tile_, input_->count())}, need);
+  }
+
+ private:
+  node_ptr input_;
+  scan_kernel kernel_;
+  i64 tile_;
+};
+
 dtype default_type(dtype input, scan_op op) {
   return op == scan_op::sum && !is_float(input) ? result_type(statistic::sum, input) : input;
 }
@@ -92,9 +118,7 @@ dtype default_type(dtype input, scan_op op) {
 /// Whether `count` integers of this type can add up to 2^63.
 bool may_reach_64_bits(dtype type, i64 count) { return highest_of(type) * count >= i128{1} << 62; }
 
-}  // namespace
-
-node_ptr scanned(context& call, const node_ptr& input, const scan_options& options) {
+scan_kernel kernel_for(const node_ptr& input, const scan_options& options) {
   const checker check("scan");
   const dtype from = input->type();
   const dtype to = options.dtype.value_or(default_type(from, options.op));
@@ -120,7 +144,29 @@ node_ptr scanned(context& call, const node_ptr& input, const scan_options& optio
       kernel.check = is_signed_integer(to) ? scan_check::signed_overflow : scan_check::unsigned_overflow;
     }
   }
-  return std::make_shared<scan_node>(call, input, kernel, "scan");
+  return kernel;
+}
+
+}  // namespace
+
+node_ptr scanned(context& call, const node_ptr& input, const scan_options& options) {
+  return std::make_shared<scan_node>(call, input, kernel_for(input, options), "scan");
+}
+
+array scan_tile_totals(const const_view& input, const scan_options& options, const executor& on) {
+  context call(on);
+  const node_ptr source = memory_node(input);
+  const scan_kernel kernel = kernel_for(source, options);
+  const i64 tile = with_scan_rule(kernel.kind, []<class Rule>(Rule) { return i64{Rule::tile}; });
+  return evaluate(call, tile_totals_node(source, kernel, tile), location::host());
+}
+
+array scan_after(double carry, const const_view& input, const scan_options& options, const executor& on) {
+  context call(on);
+  const node_ptr source = memory_node(input);
+  scan_kernel kernel = kernel_for(source, options);
+  kernel.carry = cast_bits<u64>(carry);
+  return evaluate(call, scan_node(call, source, kernel, "scan"), home_of(*source));
 }
 
 node_ptr offsets_of(context& call, const node_ptr& counts, dtype type) {

@@ -3,9 +3,11 @@
 #include <cmath>
 
 #include "core/scalar.hpp"
+#include "engine/sink.hpp"
 #include "engine/spool.hpp"
 #include "kernels/stretch.hpp"
 #include "ops/channels.hpp"
+#include "ops/partial.hpp"
 #include "ops/percentile.hpp"
 #include "steps/registry.hpp"
 
@@ -95,7 +97,8 @@ std::vector<interval> percentile_ranges(context& call, const lazy_image& input, 
   return ranges;
 }
 
-lazy_image stretched(context& call, lazy_image input, const stretch_options& options) {
+lazy_image stretched(context& call, lazy_image input, const stretch_options& options,
+                     const std::vector<interval>& measured = {}) {
   const image_info result = result_of(input.info, options);
   const bool keeps_zero = result.nodata && !is_float(result.type);
   const stretch_levels levels{
@@ -115,6 +118,7 @@ lazy_image stretched(context& call, lazy_image input, const stretch_options& opt
   if (!options.range) input.samples = for_rereading(call, input.samples);
   step.terms = with_precision(step.held, [&]<class V>(V) {
     if (options.range) return terms_between<V>(call, {options.range}, levels);
+    if (!measured.empty()) return terms_between<V>(call, measured, levels);
     if (!options.percentiles) return terms_from_extremes<V>(call, input, step.per_channel, levels);
     return terms_between<V>(call, percentile_ranges(call, input, options.percentiles, step.per_channel), levels);
   });
@@ -138,6 +142,16 @@ void stretch(const image_view& input, const view& output, const stretch_options&
   stretch_options typed = options;
   typed.dtype = options.dtype.value_or(output.type());
   pipeline{}.stretch(typed)(input, output, on);
+}
+
+image detail::stretch_measured(const image_view& input, const std::vector<interval>& measured,
+                               const stretch_options& options, const executor& on) {
+  check_options(options);
+  const i64 channels = options.per_channel ? length_of(input.info(), 'c') * length_of(input.info(), 's') : 1;
+  if (std::ssize(measured) != channels) checker("stretch").refuse("it needs {} ranges.", channels);
+  context call(on);
+  const lazy_image result = stretched(call, lazy(input), options, measured);
+  return {evaluate(call, *result.samples, home_of(*result.samples)), result.info};
 }
 
 std::vector<step_entry> detail::stretch_steps() {

@@ -12,6 +12,7 @@
 namespace tilewave::detail {
 namespace {
 
+#ifdef TILEWAVE_LIBTIFF
 /// The library stays loaded until the process ends.
 template <class Function>
 Function* find_function(const char* name) {
@@ -24,6 +25,10 @@ Function* find_function(const char* name) {
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define TW_LIBTIFF(name) decltype(&::name) name = find_function<decltype(::name)>(#name)
+#else
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
+#define TW_LIBTIFF(name) decltype(&::name) name = &::name
+#endif
 
 struct functions {
   TW_LIBTIFF(TIFFOpenOptionsAlloc);

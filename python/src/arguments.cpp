@@ -1,0 +1,212 @@
+#include "arguments.hpp"
+
+#include <algorithm>
+
+#include <tilewave/error.hpp>
+#include <tilewave/shape.hpp>
+
+namespace tilewave::python {
+namespace {
+
+nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+std::string_view text_of(nb::handle string) {
+  Py_ssize_t size = 0;
+  const char* const text = PyUnicode_AsUTF8AndSize(string.ptr(), &size);
+  if (text == nullptr) throw nb::python_error();
+  return {text, static_cast<std::size_t>(size)};
+}
+
+scalar whole_number(nb::handle integer) {
+  int overflow = 0;
+  const long long value = PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);
+  return overflow == 0 ? scalar(value) : parse_scalar(text_of(nb::str(integer)));
+}
+
+/// Forgets the error of a conversion that does not apply, and raises any other.
+void forget_type_error() {
+  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+  PyErr_Clear();
+}
+
+}  // namespace
+
+nb::object kinds_function(const char* name) {
+  static PyObject* module = nullptr;
+  if (module == nullptr) module = nb::module_::import_("tilewave._kinds").release().ptr();
+  return nb::getattr(module, name);
+}
+
+nb::object to_python(const scalar& value) {
+  if (!value.is_integer()) return nb::float_(value.as<double>());
+  const auto whole = value.as<scalar::wide_integer>();
+  if (whole == static_cast<long long>(whole)) return checked(PyLong_FromLongLong(static_cast<long long>(whole)));
+  return checked(PyLong_FromString(to_string(value).c_str(), nullptr, 10));
+}
+
+nb::object to_python(std::string_view text) {
+  return checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+}
+
+arguments::arguments(std::string_view operation, nb::handle dictionary) : operation_(operation) {
+  if (!dictionary) return;
+  if (!PyDict_Check(dictionary.ptr())) expect(PyExc_TypeError, "it", "a dictionary", dictionary);
+  entries_.reserve(nb::len(dictionary));
+  for (const auto [name, value] : nb::borrow<nb::dict>(dictionary)) entries_.push_back({text_of(name), value});
+}
+
+void arguments::refuse(PyObject* exception, std::string_view name, std::string_view problem) const {
+  const std::string message = std::string(operation_).append(": ").append(name).append(" ").append(problem);
+  PyErr_SetObject(exception, to_python(message).ptr());
+  throw nb::python_error();
+}
+
+void arguments::expect(PyObject* exception, std::string_view name, std::string_view wanted, nb::handle value) const {
+  constexpr std::size_t longest = 60;
+  std::string shown(text_of(nb::repr(value)));
+  if (shown.size() > longest || shown.find('\n') != std::string::npos) shown = text_of(nb::inst_name(value));
+  refuse(exception, name, "must be " + std::string(wanted) + ", not " + shown + ".");
+}
+
+void arguments::check_all_used() const {
+  for (const entry& given : entries_) {
+    if (!given.is_used) refuse(PyExc_TypeError, given.name, "is not one of its options. See its help().");
+  }
+}
+
+nb::handle arguments::find(std::string_view name) {
+  for (entry& given : entries_) {
+    if (given.name != name) continue;
+    given.is_used = true;
+    return given.value.is_none() ? nb::handle() : given.value;
+  }
+  return {};
+}
+
+nb::handle arguments::require(std::string_view name) {
+  const nb::handle value = find(name);
+  if (!value) refuse(PyExc_TypeError, name, "must be given, and not None.");
+  return value;
+}
+
+bool arguments::flag(std::string_view name) {
+  const nb::handle value = find(name);
+  return value && static_cast<bool>(nb::bool_(value));
+}
+
+scalar arguments::to_number(std::string_view name, nb::handle value) const {
+  if (PyFloat_Check(value.ptr())) return PyFloat_AsDouble(value.ptr());
+  if (const nb::object index = nb::steal(PyNumber_Index(value.ptr())); index.is_valid()) return whole_number(index);
+  forget_type_error();
+  const double real = PyFloat_AsDouble(value.ptr());
+  if (PyErr_Occurred() == nullptr) return real;
+  forget_type_error();
+  expect(PyExc_TypeError, name, "a number", value);
+}
+
+std::int64_t arguments::to_integer(std::string_view name, const scalar& value) const {
+  try {
+    return value.as<std::int64_t>();
+  } catch (const error&) {
+    expect(PyExc_ValueError, name, "a whole number of 64 bits", to_python(value));
+  }
+}
+
+std::optional<scalar> arguments::number(std::string_view name) {
+  const nb::handle value = find(name);
+  return value ? std::optional(to_number(name, value)) : std::nullopt;
+}
+
+std::optional<double> arguments::real(std::string_view name) {
+  const std::optional<scalar> value = number(name);
+  return value ? std::optional(value->as<double>()) : std::nullopt;
+}
+
+std::optional<std::int64_t> arguments::integer(std::string_view name) {
+  const std::optional<scalar> value = number(name);
+  return value ? std::optional(to_integer(name, *value)) : std::nullopt;
+}
+
+std::string arguments::text(std::string_view name) {
+  const nb::handle value = find(name);
+  if (value && !PyUnicode_Check(value.ptr())) expect(PyExc_TypeError, name, "a string", value);
+  return value ? std::string(text_of(value)) : "";
+}
+
+char arguments::letter(std::string_view name) {
+  const nb::handle value = require(name);
+  if (!PyUnicode_Check(value.ptr()) || text_of(value).size() != 1)
+    expect(PyUnicode_Check(value.ptr()) ? PyExc_ValueError : PyExc_TypeError, name, "a letter of 'tzcyxs'", value);
+  return text_of(value)[0];
+}
+
+std::filesystem::path arguments::path(std::string_view name) {
+  const nb::handle value = require(name);
+  PyObject* bytes = nullptr;
+  if (PyUnicode_FSConverter(value.ptr(), static_cast<void*>(&bytes)) != 0) return nb::steal<nb::bytes>(bytes).c_str();
+  forget_type_error();
+  expect(PyExc_TypeError, name, "a path", value);
+}
+
+std::optional<dtype> arguments::type(std::string_view name) {
+  const nb::handle value = find(name);
+  if (!value) return std::nullopt;
+  try {
+    return parse_dtype(text_of(PyUnicode_Check(value.ptr()) ? nb::borrow(value) : kinds_function("type_name")(value)));
+  } catch (const invalid_argument& problem) {
+    refuse(PyExc_ValueError, name, problem.what());
+  }
+}
+
+void arguments::collect(std::string_view name, nb::handle value, int depth, std::vector<scalar>& into) const {
+  const bool is_plain = PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr()) || PyUnicode_Check(value.ptr());
+  if (!is_plain && depth < max_rank) {
+    if (const nb::object items = nb::steal(PyObject_GetIter(value.ptr())); items.is_valid()) {
+      for (const nb::handle item : items) collect(name, item, depth + 1, into);
+      return;
+    }
+    forget_type_error();
+  }
+  into.push_back(to_number(name, value));
+}
+
+std::vector<scalar> arguments::numbers(std::string_view name, std::size_t count) {
+  std::vector<scalar> values;
+  const nb::handle value = find(name);
+  if (value) collect(name, value, 0, values);
+  if (value && count != 0 && values.size() != count)
+    expect(PyExc_ValueError, name, std::to_string(count) + " numbers", value);
+  return values;
+}
+
+std::vector<double> arguments::reals(std::string_view name, std::size_t count) {
+  std::vector<double> values;
+  for (const scalar& value : numbers(name, count)) values.push_back(value.as<double>());
+  return values;
+}
+
+std::vector<std::int64_t> arguments::integers(std::string_view name, std::size_t count) {
+  std::vector<std::int64_t> values;
+  for (const scalar& value : numbers(name, count)) values.push_back(to_integer(name, value));
+  return values;
+}
+
+interval arguments::bounds(std::string_view name) {
+  const std::vector<scalar> values = numbers(name, 2);
+  return values.empty() ? interval{} : interval{values[0], values[1]};
+}
+
+int arguments::choice_index(std::string_view name, std::initializer_list<std::string_view> names) {
+  const nb::handle value = require(name);
+  const auto* const found = std::find(names.begin(), names.end(), text(name));
+  if (found != names.end()) return static_cast<int>(found - names.begin());
+  std::string listed;
+  for (const std::string_view& each : names)
+    listed.append(listed.empty() ? "'" : &each + 1 == names.end() ? " or '" : ", '").append(each).append("'");
+  expect(PyExc_ValueError, name, listed, value);
+}
+
+}  // namespace tilewave::python

@@ -1,0 +1,266 @@
+// The operations on bare arrays.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <tilewave/histogram.hpp>
+#include <tilewave/permute.hpp>
+#include <tilewave/reduce.hpp>
+#include <tilewave/search.hpp>
+#include <tilewave/sequence.hpp>
+#include <tilewave/transpose.hpp>
+
+#include "call.hpp"
+
+namespace tilewave::python {
+namespace {
+
+/// A function's overloads as one object.
+#define TW_OVERLOADS(name) [](const auto&... given) { return tilewave::name(given...); }
+
+reduce_options read_reduce_options(call& current) { return {current.flag("skip_nan"), current.number("nodata")}; }
+
+std::optional<axis> read_axis(call& current) {
+  const std::optional<std::int64_t> index = current.integer("axis");
+  if (index && !std::in_range<int>(*index))
+    current.expect(PyExc_ValueError, "axis", "an axis of the array", current.find("axis"));
+  return index ? std::optional(axis(static_cast<int>(*index))) : std::nullopt;
+}
+
+nb::object as_element(const scalar& value, dtype type) {
+  return type == dtype::boolean && value.is_integer() ? nb::bool_(value != 0) : to_python(value);
+}
+
+template <bool IsExtreme = false, class Reduce>
+nb::object reduction(call& current, Reduce reduce) {
+  const const_view values = current.input("values");
+  const std::optional<axis> along = read_axis(current);
+  const reduce_options options = read_reduce_options(current);
+  if (const std::optional<view> out = current.output())
+    return current.write([&](const executor& on) { reduce(values, along, *out, options, on); });
+  if (along) return current.wrap(current.run([&](const executor& on) { return reduce(values, *along, options, on); }));
+  const scalar result = current.run([&](const executor& on) { return scalar(reduce(values, options, on)); });
+  return IsExtreme ? as_element(result, values.type()) : to_python(result);
+}
+
+nb::object both_extremes(call& current) {
+  const const_view values = current.input("values");
+  const std::optional<axis> along = read_axis(current);
+  const reduce_options options = read_reduce_options(current);
+  if (const nb::handle out = current.find("out")) {
+    if (!PyTuple_Check(out.ptr()) || nb::len(out) != 2) current.expect(PyExc_TypeError, "out", "two arrays", out);
+    const view minima = current.output(nb::borrow<nb::tuple>(out)[0]);
+    const view maxima = current.output(nb::borrow<nb::tuple>(out)[1]);
+    return current.write([&](const executor& on) { minmax(values, along, minima, maxima, options, on); });
+  }
+  if (along) {
+    const auto [low, high] = current.run([&](const executor& on) { return minmax(values, *along, options, on); });
+    return nb::make_tuple(current.wrap(low), current.wrap(high));
+  }
+  const auto [low, high] = current.run([&](const executor& on) { return minmax(values, options, on); });
+  return nb::make_tuple(as_element(low, values.type()), as_element(high, values.type()));
+}
+
+/// The edges of the bins, in f64 or in the input's float type.
+array bin_edges(const interval& range, std::int64_t bins, dtype type, const executor& on) {
+  const auto low = range.low().as<double>();
+  const auto high = range.high().as<double>();
+  const double scale = std::isfinite(high - low) ? 1 : 2;
+  const double step = (high / scale - low / scale) / static_cast<double>(bins);
+  const array edges(dtype::f64, {bins + 1});
+  auto* const values = static_cast<double*>(edges.data());
+  for (std::int64_t i = 0; i < bins; ++i) values[i] = std::min((static_cast<double>(i) * step + low / scale) * scale, high);
+  values[bins] = high;
+  return is_float(type) && type != dtype::f64 ? cast(const_view(edges), type, {}, on) : edges;
+}
+
+/// Counts are i64 here, as NumPy's are, and u64 in the library.
+view retyped(const view& counts, dtype from, dtype to) {
+  const view result(counts.data(), counts.type() == from ? to : counts.type(), counts.shape(), counts.strides());
+  return counts.is_byte_swapped() ? result.byte_swapped() : result;
+}
+
+nb::object count_in_bins(call& current) {
+  const const_view values = current.input("values");
+  const histogram_options options{current.integer("bins").value_or(10), current.bounds("range"), current.number("nodata")};
+  const std::optional<view> out = current.output();
+  const auto [counts, edges] = current.run([&](const executor& on) {
+    const histogram_result found = histogram(values, options, on);
+    if (out) copy(found.counts, retyped(*out, dtype::i64, dtype::u64), on);
+    static const executor host({.device = "cpu", .threads = 1});
+    on.wait();
+    return std::pair(array(retyped(found.counts, dtype::u64, dtype::i64), found.counts.owner()),
+                     bin_edges(found.range, options.bins, values.type(), host));
+  });
+  return nb::make_tuple(out ? nb::borrow(current.find("out")) : current.wrap(counts), to_numpy(edges));
+}
+
+nb::object percentiles(call& current) {
+  const const_view values = current.input("values");
+  const nb::handle given = current.require("q");
+  const std::vector<double> wanted = current.reals("q");
+  const reduce_options options = read_reduce_options(current);
+  const auto find = [&](const executor& on) { return percentile(values, wanted, options, on); };
+  if (const std::optional<view> out = current.output()) {
+    if (out->type() != dtype::f64 || out->size() != std::ssize(wanted))
+      current.refuse(PyExc_ValueError, "out", "must hold a float64 for each percentile.");
+    return current.write([&](const executor& on) {
+      const std::vector<double> found = find(on);
+      copy(const_view(found.data(), out->shape()), *out, on);
+    });
+  }
+  nb::list found;
+  for (const double value : current.run(find)) found.append(value);
+  return is_number(given) ? nb::object(found[0]) : found;
+}
+
+nb::object running(call& current) {
+  const const_view values = current.input("values");
+  const scan_options options = read_scan_options(current);
+  return current.produce([&](const executor& on, const auto&... out) { return scan(values, out..., options, on); });
+}
+
+nb::object selected(call& current) {
+  const const_view values = current.input("values");
+  const select_options options = read_select_options(current, current, true);
+  const std::optional<view> out = current.output();
+  if (!out) return current.wrap(current.run([&](const executor& on) { return select(values, options, on); }));
+  if (out->rank() != 1) current.refuse(PyExc_ValueError, "out", "must have one axis.");
+  return nb::int_(current.run([&](const executor& on) { return select(values, *out, options, on); }));
+}
+
+nb::object filled(call& current) {
+  const view out = current.output(current.require("out"));
+  current.require("value");
+  const scalar value = *current.number("value");
+  return current.write([&](const executor& on) { fill(out, value, on); });
+}
+
+nb::object counted(call& current) {
+  const view out = current.output(current.require("out"));
+  const iota_options options{current.number("start").value_or(0), current.number("step").value_or(1)};
+  return current.write([&](const executor& on) { iota(out, options, on); });
+}
+
+template <class Operation>
+nb::object of_one(call& current, const char* name, Operation operation) {
+  const const_view values = current.input(name);
+  return current.produce([&](const executor& on, const auto&... out) { return operation(values, out..., on); });
+}
+
+template <class Operation>
+nb::object with_indices(call& current, Operation operation) {
+  const const_view values = current.input("values");
+  const const_view indices = current.input("indices");
+  return current.produce([&](const executor& on, const auto&... out) { return operation(values, indices, out..., on); });
+}
+
+template <class Operation>
+nb::object arithmetic(call& current, Operation operation) {
+  const auto apply = [&](const auto& first) {
+    const operand second = current.operand_input(current, "second");
+    return current.produce([&](const executor& on, const auto&... out) { return operation(first, second, out..., on); });
+  };
+  return current.is_image("first") ? apply(current.image_input("first")) : apply(current.input("first"));
+}
+
+nb::object negated(call& current) {
+  if (!current.is_image("values")) return of_one(current, "values", TW_OVERLOADS(negate));
+  const image_view input = current.image_input("values");
+  return current.produce([&](const executor& on, const auto&... out) { return negate(input, out..., on); });
+}
+
+struct tree {
+  search_tree keys;
+  result_kind kind;
+};
+
+const tree& tree_of(call& current) { return nb::cast<const tree&>(current.require("tree")); }
+
+nb::object built_tree(call& current) {
+  const const_view keys = current.input("keys");
+  return nb::cast(tree{current.run([&](const executor& on) { return search_tree(keys, on); }), current.kind()});
+}
+
+nb::object lower_bounds(call& current) {
+  const search_tree& keys = tree_of(current).keys;
+  return of_one(current, "queries", [&](const auto&... given) { return keys.lower_bound(given...); });
+}
+
+nb::object containment(call& current) {
+  const search_tree& keys = tree_of(current).keys;
+  return of_one(current, "queries", [&](const auto&... given) { return keys.contains(given...); });
+}
+
+nb::object range_sums(call& current) {
+  const search_tree& keys = tree_of(current).keys;
+  const const_view lows = current.input("lows");
+  const const_view highs = current.input("highs");
+  return current.produce([&](const executor& on, const auto&... out) { return keys.range_sum(lows, highs, out..., on); });
+}
+
+nb::object keys_in_order(call& current) {
+  const tree& built = tree_of(current);
+  if (const std::optional<view> out = current.output()) {
+    return current.write([&](const executor& on) {
+      const array keys = built.keys.keys(on);
+      copy(keys, *out, on);
+      on.wait();
+    });
+  }
+  current.set_kind(built.kind);
+  return current.wrap(current.run([&](const executor& on) { return built.keys.keys(on); }));
+}
+
+nb::object sum_of_keys(call& current) {
+  const search_tree& keys = tree_of(current).keys;
+  return to_python(current.run([&](const executor& on) { return keys.sum(on); }));
+}
+
+}  // namespace
+
+std::span<const binding> array_bindings() {
+  static constexpr auto all = std::to_array<binding>(
+      {{"sum", [](call& current) { return reduction(current, TW_OVERLOADS(sum)); }},
+       {"mean", [](call& current) { return reduction(current, TW_OVERLOADS(mean)); }},
+       {"stddev", [](call& current) { return reduction(current, TW_OVERLOADS(stddev)); }},
+       {"min", [](call& current) { return reduction<true>(current, TW_OVERLOADS(min)); }},
+       {"max", [](call& current) { return reduction<true>(current, TW_OVERLOADS(max)); }},
+       {"argmin", [](call& current) { return reduction(current, TW_OVERLOADS(argmin)); }},
+       {"argmax", [](call& current) { return reduction(current, TW_OVERLOADS(argmax)); }},
+       {"minmax", both_extremes},
+       {"histogram", count_in_bins},
+       {"percentile", percentiles},
+       {"scan", running},
+       {"select", selected},
+       {"fill", filled},
+       {"iota", counted},
+       {"offsets", [](call& current) { return of_one(current, "counts", TW_OVERLOADS(offsets)); }},
+       {"interleave", [](call& current) { return of_one(current, "planes", TW_OVERLOADS(interleave)); }},
+       {"deinterleave", [](call& current) { return of_one(current, "packed", TW_OVERLOADS(deinterleave)); }},
+       {"invert_permutation",
+        [](call& current) { return of_one(current, "permutation", TW_OVERLOADS(invert_permutation)); }},
+       {"gather", [](call& current) { return with_indices(current, TW_OVERLOADS(gather)); }},
+       {"scatter", [](call& current) { return with_indices(current, TW_OVERLOADS(scatter)); }},
+       {"add", [](call& current) { return arithmetic(current, TW_OVERLOADS(add)); }},
+       {"subtract", [](call& current) { return arithmetic(current, TW_OVERLOADS(subtract)); }},
+       {"multiply", [](call& current) { return arithmetic(current, TW_OVERLOADS(multiply)); }},
+       {"divide", [](call& current) { return arithmetic(current, TW_OVERLOADS(divide)); }},
+       {"negate", negated},
+       {"search_tree", built_tree},
+       {"lower_bound", lower_bounds},
+       {"contains", containment},
+       {"range_sum", range_sums},
+       {"keys", keys_in_order},
+       {"sum_of_keys", sum_of_keys}});
+  return all;
+}
+
+void bind_search_tree(nb::module_& module) {
+  nb::class_<tree>(module, "Tree")
+      .def_prop_ro("size", [](const tree& built) { return built.keys.size(); })
+      .def_prop_ro("type", [](const tree& built) { return to_python(to_string(built.keys.type())); });
+}
+
+}  // namespace tilewave::python

@@ -1,0 +1,144 @@
+#include "call.hpp"
+
+namespace tilewave::python {
+namespace {
+
+/// DLPack's number for the legacy default stream, which CUDA also knows as null.
+constexpr std::uintptr_t legacy_stream = 1;
+
+PyTypeObject* kept_type(PyTypeObject*& kept, const char* name) {
+  if (kept == nullptr) kept = reinterpret_cast<PyTypeObject*>(kinds_function(name).release().ptr());
+  return kept;
+}
+
+bool is_plain_numpy(nb::handle value) {
+  static PyTypeObject* type = nullptr;
+  return Py_TYPE(value.ptr()) == kept_type(type, "NumPyArray");
+}
+
+/// What a `tilewave.Image` says of itself. Null for anything else.
+nb::object description_of(nb::handle value) {
+  static PyTypeObject* type = nullptr;
+  return PyObject_TypeCheck(value.ptr(), kept_type(type, "Image")) != 0 ? value.attr("_describe")() : nb::object();
+}
+
+image_view with_meaning(const const_view& samples, nb::handle description, arguments& overrides) {
+  if (!description) return {samples, read_image_options(overrides)};
+  arguments own("Image", description);
+  image_info info = image_view(samples, read_image_options(overrides, read_image_options(own))).info();
+  info.metadata = read_metadata(own.find("metadata"));
+  return {samples, std::move(info)};
+}
+
+}  // namespace
+
+bool is_number(nb::handle value) {
+  static PyTypeObject* type = nullptr;
+  return PyLong_Check(value.ptr()) || PyFloat_Check(value.ptr()) ||
+         PyObject_TypeCheck(value.ptr(), kept_type(type, "NumPyNumber")) != 0;
+}
+
+bool is_path(nb::handle value) {
+  return PyUnicode_Check(value.ptr()) || (!is_plain_numpy(value) && nb::hasattr(value, "__fspath__"));
+}
+
+view call::take(const arguments& given, std::string_view name, nb::handle value, bool writable) {
+  if (is_plain_numpy(value)) {
+    borrowed taken = borrow(given, name, value, writable);
+    loans_.push_back(std::move(taken.loan));
+    if (!kind_) kind_.emplace();
+    return taken.elements;
+  }
+  const std::uintptr_t chosen = stream_ != nullptr ? reinterpret_cast<std::uintptr_t>(stream_) : legacy_stream;
+  const nb::object lent = kinds_function("lend")(value, has_gpu_array_ ? nb::cast(chosen) : nb::none(), writable);
+  if (PyUnicode_Check(lent.ptr())) given.refuse(PyExc_TypeError, name, nb::borrow<nb::str>(lent).c_str());
+
+  const auto parts = nb::borrow<nb::tuple>(lent);
+  borrowed taken = borrow(given, name, parts[0], writable);
+  loans_.push_back(std::move(taken.loan));
+  if (!kind_) kind_ = {parts[1].is_none() ? nb::object() : nb::object(parts[1]), taken.where};
+  if (taken.where.is_gpu() && !std::exchange(has_gpu_array_, true)) {
+    const auto stream = nb::cast<std::uintptr_t>(parts[2]);
+    stream_ = stream > legacy_stream ? reinterpret_cast<void*>(stream) : nullptr;
+    stream_owner_ = parts[3];
+  }
+  return taken.elements;
+}
+
+const_view call::input(arguments& given, std::string_view name) {
+  return take(given, name, given.require(name), false);
+}
+
+image_view call::image_input(std::string_view name) {
+  const nb::object description = description_of(require(name));
+  is_bare_ = !description.is_valid();
+  return with_meaning(input(name), description, *this);
+}
+
+operand call::operand_input(arguments& given, std::string_view name) {
+  const nb::handle value = given.require(name);
+  if (is_number(value)) return *given.number(name);
+  if (is_path(value)) return operand::file(given.path(name));
+  const nb::object description = description_of(value);
+  if (!description.is_valid()) return input(given, name);
+  arguments none("", {});
+  return with_meaning(input(given, name), description, none);
+}
+
+bool call::is_image(std::string_view name) {
+  const image_options options = read_image_options(*this);
+  return description_of(require(name)).is_valid() || !options.axes.empty() || options.alpha || options.white ||
+         options.nodata;
+}
+
+view call::output(nb::handle value) {
+  out_ = nb::borrow(require("out"));
+  return take(*this, "out", value, true);
+}
+
+std::optional<view> call::output() {
+  const nb::handle out = find("out");
+  return out ? std::optional(output(out)) : std::nullopt;
+}
+
+nb::object call::write(const std::function<void(const executor&)>& work) {
+  run_released(*this, stream_, work);
+  return out_;
+}
+
+nb::object call::wrap(array result) {
+  const auto [make, where] = kind();
+  // Some other argument, or a search tree, may have drawn the result to another place.
+  if (const location found = locate(result.data()); where.is_gpu() ? found != where : found.is_gpu())
+    result = run([&, place = where](const executor& on) { return copy(result, place, on); });
+  if (!make.is_valid()) return to_numpy(result);
+  return make(to_dlpack(result, where, where.is_gpu() ? stream_ : nullptr, stream_owner_));
+}
+
+nb::object call::wrap(const image& result) {
+  nb::object samples = wrap(result.samples());
+  return is_bare_ ? samples : kinds_function("described")(samples, describe(result.info()));
+}
+
+scan_options read_scan_options(arguments& given) {
+  return {given.choice<scan_op>("op", {"sum", "min", "max"}), given.flag("exclusive"), given.type("dtype")};
+}
+
+stretch_options read_stretch_options(arguments& given) {
+  return {given.bounds("percentiles"), given.bounds("range"), given.type("dtype"), given.flag("per_channel")};
+}
+
+select_options read_select_options(call& current, arguments& given, bool with_mask) {
+  return {.gt = given.number("gt"),
+          .ge = given.number("ge"),
+          .lt = given.number("lt"),
+          .le = given.number("le"),
+          .eq = given.number("eq"),
+          .ne = given.number("ne"),
+          .divisible_by = given.number("divisible_by"),
+          .finite = given.flag("finite"),
+          .mask = with_mask && given.find("mask") ? std::optional(current.input(given, "mask")) : std::nullopt,
+          .indices = given.flag("indices")};
+}
+
+}  // namespace tilewave::python

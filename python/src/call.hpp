@@ -1,0 +1,105 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include <tilewave/arithmetic.hpp>
+#include <tilewave/scan.hpp>
+#include <tilewave/select.hpp>
+#include <tilewave/stretch.hpp>
+
+#include "interchange.hpp"
+#include "session.hpp"
+
+namespace tilewave::python {
+
+/// What results look like: the first array's library and place.
+struct result_kind {
+  nb::object wrap;  ///< Takes an object with `__dlpack__`. Null for NumPy.
+  location where;
+};
+
+/// One call from Python: its arguments, the arrays that it has borrowed, and the stream that they share.
+class call : public arguments {
+ public:
+  call(std::string_view operation, nb::handle dictionary) : arguments(operation, dictionary) {}
+
+  /// An argument of this call or of one of its steps, as an array.
+  const_view input(arguments& given, std::string_view name);
+  const_view input(std::string_view name) { return input(*this, name); }
+
+  /// Likewise with its meaning: what a `tilewave.Image` says of itself, and then this call's options.
+  image_view image_input(std::string_view name);
+
+  /// A number, a path, an image or a bare array.
+  operand operand_input(arguments& given, std::string_view name);
+
+  /// Whether the argument is a `tilewave.Image`, or this call has an option that only an image can use.
+  bool is_image(std::string_view name);
+
+  /// "out", or one of its parts.
+  view output(nb::handle value);
+
+  /// "out", if it is given.
+  std::optional<view> output();
+
+  /// Returns what `work` gives for the executor: see `run_released`.
+  template <class Work>
+  auto run(const Work& work) {
+    std::optional<std::invoke_result_t<Work, const executor&>> result;
+    run_released(*this, stream_, [&](const executor& on) { result.emplace(work(on)); });
+    return *std::move(result);
+  }
+
+  /// Runs `work`, and returns "out" or None.
+  nb::object write(const std::function<void(const executor&)>& work);
+
+  /// Runs `work(on, out)` and returns "out" if that is given, and else returns what `work(on)` makes.
+  template <class Work>
+  nb::object produce(const Work& work) {
+    if (const std::optional<view> out = output()) return write([&](const executor& on) { work(on, *out); });
+    return wrap(run([&](const executor& on) { return work(on); }));
+  }
+
+  nb::object wrap(array result);
+
+  /// The result is a `tilewave.Image` if the input was one, or a file.
+  nb::object wrap(const image& result);
+
+  [[nodiscard]] result_kind kind() const { return kind_.value_or(result_kind{}); }
+  void set_kind(result_kind kind) { kind_ = std::move(kind); }
+
+ private:
+  view take(const arguments& given, std::string_view name, nb::handle value, bool writable);
+
+  std::vector<std::shared_ptr<void>> loans_;
+  std::optional<result_kind> kind_;
+  nb::object out_ = nb::none();
+  bool is_bare_ = false;
+  bool has_gpu_array_ = false;
+  void* stream_ = nullptr;  ///< Null for the legacy default stream.
+  nb::object stream_owner_;
+};
+
+// Options that operations and steps share.
+scan_options read_scan_options(arguments& given);
+stretch_options read_stretch_options(arguments& given);
+select_options read_select_options(call& current, arguments& given, bool with_mask);
+
+/// A function of the module. It takes keywords alone.
+struct binding {
+  const char* name;
+  nb::object (*body)(call&);
+};
+
+std::span<const binding> array_bindings();
+std::span<const binding> image_bindings();
+void bind_search_tree(nb::module_& module);
+
+/// Whether `value` is a Python or NumPy number.
+bool is_number(nb::handle value);
+bool is_path(nb::handle value);
+
+}  // namespace tilewave::python

@@ -1,0 +1,219 @@
+#include "interchange.hpp"
+
+#include <array>
+#include <bit>
+
+#include <nanobind/ndarray.h>
+
+#include <tilewave/error.hpp>
+
+namespace tilewave::python {
+namespace {
+
+using code = nb::dlpack::dtype_code;
+
+constexpr int type_count = static_cast<int>(dtype::boolean) + 1;
+constexpr std::string_view types_in_words =
+    "has an element type that Tilewave lacks. Convert it to bool, an integer type, float16, float32 or float64.";
+
+nb::dlpack::dtype dlpack_type(dtype type) {
+  const code kind = type == dtype::boolean ? code::Bool
+                    : is_float(type)       ? code::Float
+                    : to_string(type)[0] == 'u' ? code::UInt
+                                                : code::Int;
+  return {static_cast<std::uint8_t>(kind), static_cast<std::uint8_t>(8 * size_of(type)), 1};
+}
+
+dtype our_type(const arguments& given, std::string_view name, nb::dlpack::dtype theirs) {
+  static const auto known = [] {
+    std::array<nb::dlpack::dtype, type_count> all;
+    for (std::size_t i = 0; i < all.size(); ++i) all.at(i) = dlpack_type(static_cast<dtype>(i));
+    return all;
+  }();
+  for (std::size_t i = 0; i < known.size(); ++i) {
+    if (known.at(i) == theirs) return static_cast<dtype>(i);
+  }
+  given.refuse(PyExc_TypeError, name, types_in_words);
+}
+
+/// `strides` count in `unit` bytes.
+template <class Integer>
+view strided(const arguments& given, std::string_view name, const void* data, dtype type, int rank,
+             const Integer* lengths, const Integer* strides, std::int64_t unit) {
+  if (rank > max_rank) given.refuse(PyExc_ValueError, name, "has more than six axes. Reshape it.");
+  shape extent;
+  shape steps;
+  for (int axis = 0; axis < rank; ++axis) {
+    extent.push_back(lengths[axis]);
+    // Unsigned, because some producers give a negative stride in bytes divided as an unsigned number.
+    steps.push_back(static_cast<std::int64_t>(static_cast<std::uint64_t>(strides[axis]) * unit));
+  }
+  return {const_cast<void*>(data), type, extent, steps};
+}
+
+borrowed from_buffer(const arguments& given, std::string_view name, nb::handle source, bool writable) {
+  struct buffer : Py_buffer {
+    ~buffer() { PyBuffer_Release(this); }
+  };
+  const auto held = std::make_shared<buffer>();
+  if (PyObject_GetBuffer(source.ptr(), held.get(), PyBUF_RECORDS_RO) != 0) {
+    PyErr_Clear();
+    given.refuse(PyExc_TypeError, name, types_in_words);
+  }
+  if (writable && held->readonly != 0) given.refuse(PyExc_ValueError, name, "is read-only. Give a copy of it.");
+
+  std::string_view format = held->format;
+  const bool is_swapped = format.starts_with(std::endian::native == std::endian::little ? '>' : '<');
+  format.remove_prefix(std::min(format.find_first_not_of("@=<>^"), format.size()));
+  const auto is_among = [&](std::string_view letters) {
+    return format.size() == 1 && letters.find(format) != std::string_view::npos;
+  };
+  const code kind = is_among("bhilq")   ? code::Int
+                    : is_among("BHILQ") ? code::UInt
+                    : is_among("efd")   ? code::Float
+                    : is_among("?")     ? code::Bool
+                                        : code::Complex;
+  const dtype type =
+      our_type(given, name, {static_cast<std::uint8_t>(kind), static_cast<std::uint8_t>(8 * held->itemsize), 1});
+  const view elements = strided(given, name, held->buf, type, held->ndim, held->shape, held->strides, 1);
+  return {is_swapped ? elements.byte_swapped() : elements, location::host(), held};
+}
+
+template <class Tensor>
+borrowed from_capsule(const arguments& given, std::string_view name, nb::handle capsule) {
+  const auto held = std::make_shared<Tensor>();
+  if (!nb::try_cast(capsule, *held, false)) given.refuse(PyExc_ValueError, name, "is read-only. Give a copy of it.");
+  const int device = held->device_type();
+  const bool on_gpu = device == nb::device::cuda::value || device == nb::device::cuda_managed::value;
+  if (!on_gpu && device != nb::device::cpu::value && device != nb::device::cuda_host::value)
+    given.refuse(PyExc_ValueError, name, "is on a device that is neither the CPU nor a CUDA GPU. Move it to one.");
+  const dtype type = our_type(given, name, held->dtype());
+  return {strided(given, name, held->data(), type, static_cast<int>(held->ndim()), held->shape_ptr(),
+                  held->stride_ptr(), size_of(type)),
+          on_gpu ? location::on_gpu(held->device_id()) : location::host(), held};
+}
+
+/// What an exported array keeps alive.
+struct exported {
+  std::shared_ptr<void> memory;
+  void* stream = nullptr;
+  nb::object stream_owner;
+};
+
+void release_exported(void* owned) noexcept {
+  const std::unique_ptr<exported> last(static_cast<exported*>(owned));
+  if (last->stream == nullptr) return;
+  // The library frees in the order of the default stream, for which the consumer's stream may not wait.
+  const nb::gil_scoped_release unlocked;
+  try {
+    executor({.device = "auto", .stream = last->stream}).wait();
+  } catch (const error&) {  // NOLINT(bugprone-empty-catch): the stream's next user meets the same failure
+  }
+}
+
+template <class Framework>
+nb::object export_to(const array& elements, location where, std::unique_ptr<exported> kept) {
+  const nb::capsule owner(kept.release(), release_exported);
+  std::array<std::size_t, max_rank> lengths{};
+  std::copy(elements.shape().begin(), elements.shape().end(), lengths.begin());
+  return nb::ndarray<Framework>(elements.data(), static_cast<std::size_t>(elements.rank()), lengths.data(), owner,
+                                nullptr, dlpack_type(elements.type()),
+                                where.is_gpu() ? nb::device::cuda::value : nb::device::cpu::value, where.gpu)
+      .cast();
+}
+
+template <class T>
+nb::list list_of(const std::vector<T>& values) {
+  nb::list items;
+  for (const T value : values) items.append(value);
+  return items;
+}
+
+nb::dict describe(const georeference& place) {
+  nb::dict tags;
+  tags["pixel_scale"] = list_of(place.pixel_scale);
+  tags["tie_points"] = list_of(place.tie_points);
+  tags["transformation"] = list_of(place.transformation);
+  tags["keys"] = list_of(place.keys);
+  tags["key_numbers"] = list_of(place.key_numbers);
+  tags["key_text"] = to_python(place.key_text);
+  return tags;
+}
+
+georeference read_georeference(nb::handle dictionary) {
+  arguments given("geotiff", dictionary);
+  georeference place{.pixel_scale = given.reals("pixel_scale"),
+                     .tie_points = given.reals("tie_points"),
+                     .transformation = given.reals("transformation"),
+                     .key_numbers = given.reals("key_numbers"),
+                     .key_text = given.text("key_text")};
+  for (const scalar& key : given.numbers("keys")) place.keys.push_back(key.as<std::uint16_t>());
+  given.check_all_used();
+  return place;
+}
+
+constexpr std::array spacings{std::pair("spacing_x", &metadata::spacing_x), std::pair("spacing_y", &metadata::spacing_y),
+                              std::pair("spacing_z", &metadata::spacing_z),
+                              std::pair("spacing_t", &metadata::spacing_t)};
+
+}  // namespace
+
+borrowed borrow(const arguments& given, std::string_view name, nb::handle source, bool writable) {
+  if (!PyCapsule_CheckExact(source.ptr())) return from_buffer(given, name, source, writable);
+  return writable ? from_capsule<nb::ndarray<>>(given, name, source)
+                  : from_capsule<nb::ndarray<nb::ro>>(given, name, source);
+}
+
+nb::object to_numpy(const array& elements) {
+  return export_to<nb::numpy>(elements, location::host(), std::make_unique<exported>(exported{elements.owner()}));
+}
+
+nb::object to_dlpack(const array& elements, location where, void* stream, nb::handle stream_owner) {
+  return export_to<nb::array_api>(
+      elements, where, std::make_unique<exported>(exported{elements.owner(), stream, nb::borrow(stream_owner)}));
+}
+
+image_options read_image_options(arguments& given, image_options options) {
+  if (given.find("axes")) options.axes = given.text("axes");
+  // Whether the last sample is alpha means nothing once there is no axis of samples.
+  if (!options.axes.empty() && !options.axes.ends_with('s')) options.alpha.reset();
+  if (given.find("alpha")) options.alpha = given.flag("alpha");
+  if (given.find("white")) options.white = given.number("white");
+  if (given.find("nodata")) options.nodata = given.number("nodata");
+  return options;
+}
+
+metadata read_metadata(nb::handle dictionary) {
+  arguments given("metadata", dictionary);
+  metadata result{.unit = given.text("unit")};
+  for (const auto& [name, member] : spacings) result.*member = given.real(name);
+  if (const nb::handle profile = given.find("icc_profile")) {
+    if (!PyBytes_Check(profile.ptr())) given.expect(PyExc_TypeError, "icc_profile", "bytes", profile);
+    const auto bytes = nb::borrow<nb::bytes>(profile);
+    result.icc_profile.assign(bytes.c_str(), bytes.c_str() + bytes.size());
+  }
+  if (const nb::handle place = given.find("geotiff")) result.geotiff = read_georeference(place);
+  given.check_all_used();
+  return result;
+}
+
+nb::dict describe(const image_info& info) {
+  const metadata& known = info.metadata;
+  nb::dict rest;
+  for (const auto& [name, member] : spacings) {
+    if (known.*member) rest[name] = *(known.*member);
+  }
+  if (!known.unit.empty()) rest["unit"] = to_python(known.unit);
+  if (!known.icc_profile.empty()) rest["icc_profile"] = nb::bytes(known.icc_profile.data(), known.icc_profile.size());
+  if (known.geotiff) rest["geotiff"] = describe(*known.geotiff);
+
+  nb::dict description;
+  description["axes"] = to_python(info.axes);
+  description["white"] = to_python(info.white);
+  description["alpha"] = info.alpha;
+  description["nodata"] = info.nodata ? to_python(*info.nodata) : nb::none();
+  description["metadata"] = rest;
+  return description;
+}
+
+}  // namespace tilewave::python

@@ -1,0 +1,110 @@
+// tilewave._core, over which the package's Python files put names, defaults, types and help.
+
+#include <array>
+
+#include <tilewave/error.hpp>
+
+#include "call.hpp"
+#include "ops/partial.hpp"
+
+namespace tilewave::python {
+namespace {
+
+/// The library gives a file's trouble in words alone.
+PyObject* file_exception(std::string_view message) {
+  const auto says = [&](std::string_view phrase) { return message.find(phrase) != std::string_view::npos; };
+  if (says(": there is no such file or folder.")) return PyExc_FileNotFoundError;
+  if (says(": it already exists.")) return PyExc_FileExistsError;
+  if (says(": permission is denied.")) return PyExc_PermissionError;
+  return says(": it is a folder.") ? PyExc_IsADirectoryError : PyExc_OSError;
+}
+
+void raise(PyObject* exception, std::string message) {
+  constexpr std::string_view flag = "Add --overwrite";
+  if (const std::size_t at = message.find(flag); at != std::string::npos)
+    message.replace(at, flag.size(), "Add overwrite=True");
+  PyErr_SetObject(exception, to_python(message).ptr());
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const invalid_argument& problem) {
+    raise(PyExc_ValueError, problem.what());
+  } catch (const overflow_error& problem) {
+    raise(PyExc_OverflowError, problem.what());
+  } catch (const out_of_memory& problem) {
+    raise(PyExc_MemoryError, problem.what());
+  } catch (const file_error& problem) {
+    raise(file_exception(problem.what()), problem.what());
+  } catch (const error& problem) {
+    raise(PyExc_RuntimeError, problem.what());
+  }
+}
+
+nb::object list_devices(call& current) {
+  nb::list all;
+  for (const device_info& found : current.run([](const executor&) { return devices(); })) {
+    all.append(nb::make_tuple(to_python(found.id), to_python(found.name), to_python(found.features), found.units,
+                              found.memory, found.free_memory));
+  }
+  return all;
+}
+
+// These three serve tilewave.dask, and are all that the module takes from beneath the public API.
+
+nb::object tile_totals(call& current) {
+  const const_view values = current.input("values");
+  const scan_options options = read_scan_options(current);
+  return to_numpy(current.run([&](const executor& on) { return detail::scan_tile_totals(values, options, on); }));
+}
+
+nb::object scanned_after(call& current) {
+  const const_view values = current.input("values");
+  const scan_options options = read_scan_options(current);
+  const double carry = current.real("carry").value_or(0);
+  return current.wrap(current.run([&](const executor& on) { return detail::scan_after(carry, values, options, on); }));
+}
+
+nb::object stretched_between(call& current) {
+  const image_view input = current.image_input("image");
+  const stretch_options options = read_stretch_options(current);
+  const std::vector<scalar> bounds = current.numbers("measured");
+  std::vector<interval> measured;
+  for (std::size_t i = 0; i + 1 < bounds.size(); i += 2) measured.emplace_back(bounds[i], bounds[i + 1]);
+  return current.wrap(
+      current.run([&](const executor& on) { return detail::stretch_measured(input, measured, options, on); }));
+}
+
+void define(nb::module_& module, std::span<const binding> functions) {
+  for (const binding& function : functions) {
+    module.def(function.name, [&function](const nb::kwargs& given) {
+      // A step's function runs a pipeline, and complains under its own name.
+      const nb::handle caller = PyDict_GetItemString(given.ptr(), "caller");
+      call current(caller ? nb::cast<nb::str>(caller).c_str() : function.name, given);
+      current.find("caller");
+      return function.body(current);
+    });
+  }
+}
+
+constexpr auto other_bindings = std::to_array<binding>({{"devices", list_devices},
+                                                        {"scan_tile_totals", tile_totals},
+                                                        {"scan_after", scanned_after},
+                                                        {"stretch_measured", stretched_between}});
+
+}  // namespace
+}  // namespace tilewave::python
+
+NB_MODULE(_core, module) {
+  using namespace tilewave::python;
+  nb::register_exception_translator(translate);
+  // A tree that a daemon thread or another module still holds at exit is no fault.
+  nb::set_leak_warnings(false);
+  watch_for_forks();
+  module.attr("version") = to_python(tilewave::version());
+  bind_search_tree(module);
+  define(module, array_bindings());
+  define(module, image_bindings());
+  define(module, other_bindings);
+}

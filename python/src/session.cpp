@@ -1,0 +1,129 @@
+#include "session.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <mutex>
+#include <utility>
+
+#include <tilewave/error.hpp>
+
+namespace tilewave::python {
+namespace {
+
+using clock = std::chrono::steady_clock;
+
+/// Taking the GIL can mean a wait of 5 ms, so it is done seldom.
+constexpr std::chrono::milliseconds between_signal_checks{100};
+constexpr std::size_t most_kept_executors = 8;
+
+std::atomic<bool> cuda_was_loaded{false};
+std::atomic<bool> cuda_is_lost{false};
+
+/// What an executor's callbacks share with the call in progress.
+struct listener {
+  clock::time_point next_check;
+  std::mutex mutex;
+  std::vector<std::string> notes;
+
+  bool may_go_on() {
+    if (clock::now() < next_check) return true;
+    next_check = clock::now() + between_signal_checks;
+    // Python handles signals on the main thread alone.
+    if (gettid() != getpid()) return true;
+    const nb::gil_scoped_acquire locked;
+    return PyErr_Occurred() == nullptr && PyErr_CheckSignals() == 0;
+  }
+};
+
+struct request {
+  std::string device;
+  std::int64_t memory = 0;
+  int threads = 0;
+  void* stream = nullptr;
+  std::string environment;
+
+  friend bool operator==(const request&, const request&) = default;
+};
+
+struct session {
+  request asked;
+  std::shared_ptr<listener> heard;
+  executor on;
+};
+
+std::string_view variable(const char* name) {
+  const char* const text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): Python sets them with the GIL held
+  return text != nullptr ? text : "";
+}
+
+request read_request(arguments& given, void* stream) {
+  request asked{.device = given.text("device"), .stream = stream};
+  if (const nb::handle memory = given.find("memory")) {
+    asked.memory = PyUnicode_Check(memory.ptr()) ? parse_size(given.text("memory")) : *given.integer("memory");
+    if (asked.memory <= 0) given.expect(PyExc_ValueError, "memory", "a positive number of bytes", memory);
+  }
+  if (const nb::handle threads = given.find("threads")) {
+    const std::int64_t count = *given.integer("threads");
+    if (count < 1 || !std::in_range<int>(count)) given.expect(PyExc_ValueError, "threads", "from 1 to 4096", threads);
+    asked.threads = static_cast<int>(count);
+  }
+  const std::string_view usual = variable("TILEWAVE_DEVICE");
+  const std::string_view device = asked.device.empty() ? usual : asked.device;
+  if (cuda_is_lost && (device.empty() || device == "auto")) asked.device = "cpu";
+  asked.environment.append(usual).append(" ").append(variable("TILEWAVE_MEMORY"));
+  asked.environment.append(" ").append(variable("TILEWAVE_THREADS"));
+  return asked;
+}
+
+/// An executor may hold pinned memory, which is slow to get. Each thread has its own, and so gets its own errors.
+std::shared_ptr<const session> session_for(const request& asked) {
+  thread_local std::vector<std::shared_ptr<const session>> kept;
+  const auto found = std::find_if(kept.begin(), kept.end(), [&](const auto& each) { return each->asked == asked; });
+  if (found != kept.end()) return *found;
+
+  const auto heard = std::make_shared<listener>();
+  executor_options options{.device = asked.device, .memory = asked.memory, .threads = asked.threads};
+  if (asked.stream != nullptr) options.stream = asked.stream;
+  options.on_progress = [heard](const progress&) { return heard->may_go_on(); };
+  options.on_note = [heard](std::string_view text) {
+    const std::scoped_lock lock(heard->mutex);
+    heard->notes.emplace_back(text);
+  };
+  const nb::gil_scoped_release unlocked;
+  if (kept.size() == most_kept_executors) kept.erase(kept.begin());
+  return kept.emplace_back(std::make_shared<const session>(session{asked, heard, executor(options)}));
+}
+
+}  // namespace
+
+void run_released(arguments& given, void* stream, const std::function<void(const executor&)>& work) {
+  const request asked = read_request(given, stream);
+  given.check_all_used();
+  const std::shared_ptr<const session> current = session_for(asked);
+  listener& heard = *current->heard;
+  heard.notes.clear();
+  heard.next_check = clock::now() + between_signal_checks;
+  try {
+    const nb::gil_scoped_release unlocked;
+    work(current->on);
+    current->on.wait();
+  } catch (const error&) {
+    if (PyErr_Occurred() == nullptr) throw;
+  }
+  // A signal's handler has raised this.
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  for (const std::string& note : std::exchange(heard.notes, {})) kinds_function("warn")(to_python(note));
+}
+
+void watch_for_forks() {
+  pthread_atfork([] { cuda_was_loaded = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr; }, nullptr,
+                 [] { cuda_is_lost = cuda_was_loaded.load(); });
+}
+
+}  // namespace tilewave::python

@@ -1,0 +1,106 @@
+"""Operations on bare arrays. Indices count through the flattened array, in C order."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+from ._options import Array, DType, Number, Output, ScanOp, Selection, Step, Where
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def scan(
+    values: Array, *, op: ScanOp = "sum", exclusive: bool = False, dtype: DType = None, **options: Unpack[Output]
+) -> Array:
+    """Running sums, minima or maxima of the flattened input. An exclusive scan starts at the identity.
+
+    Integer sums widen to 64 bits, where overflow is an `OverflowError`, or wrap in `dtype`. Floats keep their type and
+    accumulate in float64, in an order that the index alone fixes. `out` may be the input.
+    """
+    return _core.scan(values=values, op=op, exclusive=exclusive, dtype=dtype, **options)
+
+
+def offsets(counts: Array, **options: Unpack[Output]) -> Array:
+    """Turns n counts into n + 1 offsets of int64, starting at 0, as the rows of a CSR matrix need."""
+    return _core.offsets(counts=counts, **options)
+
+
+def select(values: Array, **options: Unpack[Selection]) -> Array:
+    """The values that meet every condition given, in their order.
+
+    Args:
+        gt, ge, lt, le, eq, ne: Bounds to compare with. NaN meets only `ne`.
+        divisible_by: A divisor, for integers.
+        finite: Leave out NaN and the infinities.
+        mask: An array of the same shape, which selects where it is neither zero nor NaN.
+        indices: Give flat indices, as int64, in place of values.
+        out: An array of one axis that is long enough. The result is the part of it that was filled.
+    """
+    result = _core.select(values=values, **options)
+    return result if options.get("out") is None else options["out"][:result]
+
+
+def fill(out: Array, value: Number, **options: Unpack[Where]) -> Array:
+    """Sets every element of `out` to `value`, which an integer type must hold exactly, and returns `out`."""
+    return _core.fill(out=out, value=value, **options)
+
+
+def iota(out: Array, start: Number = 0, step: Number = 1, **options: Unpack[Where]) -> Array:
+    """Sets the element of `out` at flat index i to `start + i * step`, and returns `out`."""
+    return _core.iota(out=out, start=start, step=step, **options)
+
+
+def add(first: Array, second: Any, **options: Unpack[Step]) -> Array:
+    """`first + second`, computed from the operands as they are and then cast to the first one's type.
+
+    `second` is a number, an array or an image file. Bare arrays broadcast by NumPy's rule, and an integer result
+    saturates. An `Image` broadcasts by axis name, and keeps its alpha and nodata. `out` may be either operand.
+    """
+    return _core.add(first=first, second=second, **options)
+
+
+def subtract(first: Array, second: Any, **options: Unpack[Step]) -> Array:
+    """`first - second`, in the first one's type. See `add`."""
+    return _core.subtract(first=first, second=second, **options)
+
+
+def multiply(first: Array, second: Any, **options: Unpack[Step]) -> Array:
+    """`first * second`, in the first one's type. See `add`."""
+    return _core.multiply(first=first, second=second, **options)
+
+
+def divide(first: Array, second: Any, **options: Unpack[Step]) -> Array:
+    """`first / second`, rounded to the first one's type. In integers x / 0 saturates, and 0 / 0 is 0. See `add`."""
+    return _core.divide(first=first, second=second, **options)
+
+
+def negate(values: Array, **options: Unpack[Step]) -> Array:
+    """`-values`, which saturates in an integer type."""
+    return _core.negate(values=values, **options)
+
+
+def interleave(planes: Array, **options: Unpack[Output]) -> Array:
+    """Planes to packed samples: [..., c, y, x] becomes [..., y, x, c], and [c, n] becomes [n, c]."""
+    return _core.interleave(planes=planes, **options)
+
+
+def deinterleave(packed: Array, **options: Unpack[Output]) -> Array:
+    """Packed samples to planes: [..., y, x, c] becomes [..., c, y, x], and [n, c] becomes [c, n]."""
+    return _core.deinterleave(packed=packed, **options)
+
+
+def invert_permutation(permutation: Array, **options: Unpack[Output]) -> Array:
+    """`result[permutation[i]] = i`. An index that is out of range or repeated is a `ValueError`."""
+    return _core.invert_permutation(permutation=permutation, **options)
+
+
+def gather(values: Array, indices: Any, **options: Unpack[Output]) -> Array:
+    """`result[i] = values[indices[i]]`, in the shape of the indices. One that is out of range is a `ValueError`."""
+    return _core.gather(values=values, indices=indices, **options)
+
+
+def scatter(values: Array, indices: Any, **options: Unpack[Output]) -> Array:
+    """`result[indices[i]] = values[i]`. The indices are a permutation, or else name distinct elements of `out`."""
+    return _core.scatter(values=values, indices=indices, **options)

@@ -1,0 +1,48 @@
+"""Files and devices."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from . import _core
+from ._image import Image
+from ._options import Meaning, Path, Writing
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def read(path: Path, **options: Unpack[Meaning]) -> Image:
+    """Reads a whole Netpbm, PNG, JPEG, TIFF or .npy file, whose content decides the format.
+
+    `axes`, `alpha`, `white` and `nodata` override what the file says.
+    """
+    return _core.read(path=path, **options)
+
+
+def write(path: Path, image: Any, **options: Unpack[Writing]) -> None:
+    """Writes an array to a temporary file and renames it when whole, so that a failure leaves `path` as it was.
+
+    Args:
+        format: An extension such as "png". By default the path's own.
+        quality: For JPEG, 1 to 100.
+        compression: For TIFF: "none", "lzw", "deflate" or "zstd".
+        overwrite: Without it, a file that already exists is a `FileExistsError`.
+    """
+    _core.write(path=path, image=image, **options)
+
+
+class Device(NamedTuple):
+    """The CPU or a GPU."""
+
+    id: str  #: What to give as `device`: "cpu", "gpu:0" and so on.
+    name: str
+    features: str  #: The SIMD instruction set in use, or the compute capability.
+    units: int  #: Threads, or multiprocessors.
+    memory: int  #: Bytes in all.
+    free_memory: int
+
+
+def devices() -> list[Device]:
+    """The CPU, then every usable GPU."""
+    return [Device(*fields) for fields in _core.devices(device="cpu")]

@@ -1,0 +1,95 @@
+"""A NumPy array that knows what its samples mean."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from . import _core
+from ._options import Number
+
+
+class Image(np.ndarray[Any, Any]):
+    """A NumPy array with named axes, a white level, alpha, nodata and metadata. It shares the memory of `samples`.
+
+    `read` returns one, steps honour its description and return another, and `write` saves it. A copy keeps the
+    description. A slice, another view or the result of NumPy's arithmetic is a bare array.
+
+    Args:
+        axes: A letter an axis, in the order "tzcyxs". By default x; yx; yxs if the last of three is 3 or 4, else zyx;
+            zyxs likewise, else tzyx; tzcyx; tzcyxs.
+        alpha: Whether the last sample along `s` is opacity. By default the fourth of four is.
+        white: The value of full brightness. By default the integer type's maximum, or 1.0.
+        nodata: The value that marks a missing sample.
+        metadata: Any of "spacing_x", "spacing_y", "spacing_z", "unit", "spacing_t", "icc_profile" and "geotiff".
+    """
+
+    _description: dict[str, Any] | None
+
+    def __new__(
+        cls,
+        samples: Any,
+        *,
+        axes: str | None = None,
+        alpha: bool | None = None,
+        white: Number | None = None,
+        nodata: Number | None = None,
+        metadata: dict[str, Any] | None = None,
+    ) -> Image:
+        description = _core.describe(
+            caller="Image", image=samples, axes=axes, alpha=alpha, white=white, nodata=nodata, metadata=metadata
+        )
+        return described(np.asarray(samples), description)
+
+    def __array_finalize__(self, source: Any) -> None:
+        is_copy = isinstance(source, Image) and self.base is None
+        is_copy = is_copy and (self.shape, self.dtype) == (source.shape, source.dtype)
+        self._description = copy.deepcopy(source._description) if is_copy else None
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.view(np.ndarray)[key]
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        return described, (self.view(np.ndarray), self._describe())
+
+    def _describe(self) -> dict[str, Any]:
+        if self._description is None:
+            self._description = _core.describe(caller="Image", image=self.view(np.ndarray))
+        return self._description
+
+    @property
+    def axes(self) -> str:
+        """A letter an axis: t time, z depth, c channel plane, y, x, and s for interleaved samples."""
+        return self._describe()["axes"]
+
+    @property
+    def alpha(self) -> bool:
+        """Whether the last sample along `s` is opacity."""
+        return self._describe()["alpha"]
+
+    @property
+    def white(self) -> int | float:
+        """The value of full brightness."""
+        return self._describe()["white"]
+
+    @property
+    def nodata(self) -> int | float | None:
+        """The value that marks a missing sample."""
+        return self._describe()["nodata"]
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """Spacings, the colour profile and the georeferencing, as far as they are known. It may be changed."""
+        return self._describe()["metadata"]
+
+
+def described(samples: np.ndarray[Any, Any], description: dict[str, Any]) -> Image:
+    """`samples` under a description that has been checked."""
+    image = samples.view(Image)
+    image._description = description
+    return image

@@ -1,0 +1,147 @@
+"""How each array library lends its arrays and takes ours. The compiled module calls these by name.
+
+None of the libraries is imported here: one that has made an array is already loaded.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._image import Image, described
+
+__all__ = ["Image", "NumPyArray", "NumPyNumber", "described", "lend", "type_name", "warn"]
+
+NumPyArray = np.ndarray
+NumPyNumber = np.generic
+
+#: A NumPy array or a DLPack capsule; what turns a result into that library's array, or None for NumPy; the stream on
+#: which the elements are ready; and what keeps that stream alive. Or else the reason why the array is refused.
+Loan: TypeAlias = tuple[Any, Callable[[Any], Any] | None, int, Any] | str
+Lender: TypeAlias = Callable[[Any, int | None, bool], Loan]
+
+# DLPack's numbers.
+LEGACY_STREAM = 1
+NO_WAITING = -1
+CUDA_DEVICES = (2, 13)
+
+
+def lend(array: Any, stream: int | None, writable: bool) -> Loan:
+    """`stream` is the one that an earlier array of the call has chosen, and that must wait for this one."""
+    kind: type = type(array)
+    return _lender_of(kind)(array, stream, writable)
+
+
+@functools.lru_cache(maxsize=64)
+def _lender_of(kind: type) -> Lender:
+    packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
+    if any(base.__name__ == "MaskedArray" for base in kind.__mro__):
+        return lambda *_: "is a masked array, whose mask would be lost. Give its filled() values, with nodata=."
+    if "dask" in packages:
+        return lambda *_: "is a Dask array. Use tilewave.dask, or compute() it."
+    if "torch" in packages and hasattr(kind, "__dlpack__"):
+        return _torch_lender(sys.modules["torch"])
+    if "cupy" in packages:
+        return _from_cupy
+    if packages & {"jax", "jaxlib"}:
+        return _from_jax
+    return _from_dlpack if hasattr(kind, "__dlpack__") and not issubclass(kind, np.ndarray) else _from_array_like
+
+
+def _from_array_like(array: Any, stream: int | None, writable: bool) -> Loan:
+    if isinstance(array, str | os.PathLike):
+        return "must be an array, not a path. Use read(), or a Pipeline's run()."
+    if isinstance(array, bytes):
+        array = memoryview(array)
+    if writable and not isinstance(array, np.ndarray):
+        try:
+            array = memoryview(array)
+        except TypeError:
+            return f"must be an array that can be written to, not {type(array).__name__}."
+    return np.asarray(array), None, 0, None
+
+
+def _torch_lender(torch: Any) -> Lender:
+    # Tensor.__dlpack__ and torch.cuda.current_stream each take longer than the rest of a call.
+    to_capsule, from_capsule = torch.utils.dlpack.to_dlpack, torch.utils.dlpack.from_dlpack
+    current_stream = getattr(
+        torch._C, "_cuda_getCurrentRawStream", lambda gpu: torch.cuda.current_stream(gpu).cuda_stream
+    )
+
+    def wrap(result: Any) -> Any:
+        return from_capsule(result.__dlpack__())
+
+    def from_torch(tensor: Any, stream: int | None, writable: bool) -> Loan:
+        if tensor.requires_grad:
+            return "requires a gradient, which Tilewave does not compute. Give its detach()."
+        if tensor.is_neg():
+            return "is a lazy negation. Give its resolve_neg()."
+        own = (current_stream(tensor.get_device()) or LEGACY_STREAM) if tensor.is_cuda else None
+        if stream is None or own is None or own == stream:
+            return to_capsule(tensor), wrap, own or 0, None
+        return tensor.__dlpack__(stream=stream), wrap, stream, None
+
+    return from_torch
+
+
+def _from_cupy(array: Any, stream: int | None, writable: bool) -> Loan:
+    cupy = sys.modules["cupy"]
+    own = cupy.cuda.get_current_stream(array.device.id)
+    is_ready = stream is None or stream == (own.ptr or LEGACY_STREAM)
+    return array.__dlpack__(stream=NO_WAITING if is_ready else stream), cupy.from_dlpack, own.ptr, own
+
+
+def _from_jax(array: Any, stream: int | None, writable: bool) -> Loan:
+    if writable:
+        return "is a JAX array, which cannot be changed. Leave it out, and use the result."
+    if not hasattr(array, "__dlpack__"):
+        return "is being traced by JAX, and has no values. Call Tilewave outside jit and grad."
+    return _capsule_of(array, stream), _to_jax, LEGACY_STREAM, None
+
+
+def _to_jax(result: Any) -> Any:
+    jax = sys.modules["jax"]
+    # Without this JAX would cut 64-bit sums and indices to 32 bits.
+    with (jax.enable_x64 if hasattr(jax, "enable_x64") else jax.experimental.enable_x64)(True):
+        return jax.dlpack.from_dlpack(result)
+
+
+def _capsule_of(array: Any, stream: int | None) -> Any:
+    waiting = {"stream": stream or LEGACY_STREAM} if array.__dlpack_device__()[0] in CUDA_DEVICES else {}
+    try:
+        return array.__dlpack__(max_version=(1, 0), **waiting)
+    except TypeError:
+        return array.__dlpack__(**waiting)
+
+
+def _from_dlpack(array: Any, stream: int | None, writable: bool) -> Loan:
+    wrap: Callable[[Any], Any] | None = None
+    if hasattr(array, "__array_namespace__"):
+        wrap = array.__array_namespace__().from_dlpack
+    elif array.__dlpack_device__()[0] in CUDA_DEVICES:
+        wrap = _as_it_is
+    return _capsule_of(array, stream), wrap, LEGACY_STREAM, None
+
+
+def _as_it_is(result: Any) -> Any:
+    return result
+
+
+@functools.lru_cache(maxsize=64)
+def type_name(dtype: Any) -> str:
+    """NumPy's name for a type of any library."""
+    return str(dtype).removeprefix("torch.") if type(dtype).__module__ == "torch" else np.dtype(dtype).name
+
+
+def warn(note: str) -> None:
+    """Shows one of the library's notes at the first caller outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(note, stacklevel=level)

@@ -1,0 +1,116 @@
+"""Reductions. Over a whole array they return a Python number, and along an axis an array without that axis.
+
+A NaN is the result unless `skip_nan` is set, and `nodata` names one more value to leave out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from . import _core
+from ._options import Array, Bounds, Number, Output, Reduction
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@overload
+def sum(values: Any, axis: None = None, **options: Unpack[Reduction]) -> int | float: ...
+@overload
+def sum(values: Array, axis: int, **options: Unpack[Reduction]) -> Array: ...
+def sum(values: Any, axis: int | None = None, **options: Unpack[Reduction]) -> Any:
+    """The exact sum: of integers as they are, and of floats rounded once to float64, as `math.fsum` gives.
+
+    Along an axis the result is uint64, int64 or float64, and an integer that does not fit is an `OverflowError`.
+    """
+    return _core.sum(values=values, axis=axis, **options)
+
+
+@overload
+def mean(values: Any, axis: None = None, **options: Unpack[Reduction]) -> float: ...
+@overload
+def mean(values: Array, axis: int, **options: Unpack[Reduction]) -> Array: ...
+def mean(values: Any, axis: int | None = None, **options: Unpack[Reduction]) -> Any:
+    """The exact sum over the count, in float64. NaN if there are no values."""
+    return _core.mean(values=values, axis=axis, **options)
+
+
+@overload
+def stddev(values: Any, axis: None = None, **options: Unpack[Reduction]) -> float: ...
+@overload
+def stddev(values: Array, axis: int, **options: Unpack[Reduction]) -> Array: ...
+def stddev(values: Any, axis: int | None = None, **options: Unpack[Reduction]) -> Any:
+    """The standard deviation, which divides by n, in float64. NaN if there are no values."""
+    return _core.stddev(values=values, axis=axis, **options)
+
+
+@overload
+def min(values: Any, axis: None = None, **options: Unpack[Reduction]) -> int | float: ...
+@overload
+def min(values: Array, axis: int, **options: Unpack[Reduction]) -> Array: ...
+def min(values: Any, axis: int | None = None, **options: Unpack[Reduction]) -> Any:
+    """The smallest value. If every value is skipped it is nodata, or else NaN."""
+    return _core.min(values=values, axis=axis, **options)
+
+
+@overload
+def max(values: Any, axis: None = None, **options: Unpack[Reduction]) -> int | float: ...
+@overload
+def max(values: Array, axis: int, **options: Unpack[Reduction]) -> Array: ...
+def max(values: Any, axis: int | None = None, **options: Unpack[Reduction]) -> Any:
+    """The largest value. If every value is skipped it is nodata, or else NaN."""
+    return _core.max(values=values, axis=axis, **options)
+
+
+@overload
+def minmax(values: Any, axis: None = None, **options: Unpack[Reduction]) -> tuple[int | float, int | float]: ...
+@overload
+def minmax(values: Array, axis: int, **options: Unpack[Reduction]) -> tuple[Array, Array]: ...
+def minmax(values: Any, axis: int | None = None, **options: Unpack[Reduction]) -> Any:
+    """The smallest and the largest value, in one pass. `out` is a tuple of two arrays."""
+    return _core.minmax(values=values, axis=axis, **options)
+
+
+@overload
+def argmin(values: Any, axis: None = None, **options: Unpack[Reduction]) -> int: ...
+@overload
+def argmin(values: Array, axis: int, **options: Unpack[Reduction]) -> Array: ...
+def argmin(values: Any, axis: int | None = None, **options: Unpack[Reduction]) -> Any:
+    """The lowest index of the smallest value, or of a NaN that is not skipped. With no axis it is flat."""
+    return _core.argmin(values=values, axis=axis, **options)
+
+
+@overload
+def argmax(values: Any, axis: None = None, **options: Unpack[Reduction]) -> int: ...
+@overload
+def argmax(values: Array, axis: int, **options: Unpack[Reduction]) -> Array: ...
+def argmax(values: Any, axis: int | None = None, **options: Unpack[Reduction]) -> Any:
+    """The lowest index of the largest value, or of a NaN that is not skipped. With no axis it is flat."""
+    return _core.argmax(values=values, axis=axis, **options)
+
+
+@overload
+def percentile(values: Any, q: Number, **options: Unpack[Reduction]) -> float: ...
+@overload
+def percentile(values: Any, q: Sequence[Number], **options: Unpack[Reduction]) -> list[float]: ...
+def percentile(values: Any, q: Number | Sequence[Number], **options: Unpack[Reduction]) -> Any:
+    """Exact percentiles of the whole array, each from 0 to 100, with NumPy's linear interpolation and no sort."""
+    return _core.percentile(values=values, q=q, **options)
+
+
+def histogram(
+    values: Array,
+    bins: int = 10,
+    range: Bounds | None = None,
+    *,
+    nodata: Number | None = None,
+    **options: Unpack[Output],
+) -> tuple[Array, np.ndarray[Any, Any]]:
+    """The int64 counts in equal bins, the last of them closed, and the edges as a NumPy array.
+
+    `range` is by default the finite minimum and maximum. NaN, nodata and values outside the range are left out.
+    """
+    return _core.histogram(values=values, bins=bins, range=range, nodata=nodata, **options)

@@ -1,0 +1,16 @@
+"""Tilewave on Dask arrays, with the bits of one machine however the array is chunked.
+
+Blocks are NumPy or CuPy arrays. `device`, `memory` and `threads` apply to each block, on the worker that holds it. What
+gives numbers computes at once, and what gives an array returns a Dask array.
+"""
+
+import importlib.util
+
+if importlib.util.find_spec("dask") is None:
+    raise ModuleNotFoundError("tilewave.dask needs Dask. Install tilewave[dask].", name="dask")
+
+from ._points import add, cast, divide, gray, invert, light, multiply, negate, stretch, subtract, threshold
+from ._reductions import argmax, argmin, histogram, max, mean, min, minmax, percentile, stddev, sum
+from ._scan import scan, select
+
+__all__ = ['add', 'argmax', 'argmin', 'cast', 'divide', 'gray', 'histogram', 'invert', 'light', 'max', 'mean', 'min', 'minmax', 'multiply', 'negate', 'percentile', 'scan', 'select', 'stddev', 'stretch', 'subtract', 'sum', 'threshold']

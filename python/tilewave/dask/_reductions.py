@@ -1,0 +1,108 @@
+"""The reductions. Of a whole array they compute at once, and along an axis they return a Dask array."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import dask.array as da
+import numpy as np
+
+from .. import _reduce
+from .._options import Bounds, Number, Where
+from . import _whole
+from ._along import along
+from ._blocks import Filter, where_of
+from ._counts import count_bins, finite_range, percentiles_of
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class _Skipping(Where, total=False):
+    skip_nan: bool
+    nodata: Number | None
+
+
+def _filter(name: str, values: da.Array, options: _Skipping) -> Filter:
+    where = where_of(name, values, options, "skip_nan", "nodata")
+    return Filter(where, options.get("skip_nan", False), options.get("nodata"))
+
+
+def _extreme(name: str, values: da.Array, counted: Filter) -> Any:
+    return getattr(_reduce, name)(_whole.extremes(values, counted), **{**counted.options, "device": "cpu"})
+
+
+def sum(values: da.Array, axis: int | None = None, **options: Unpack[_Skipping]) -> Any:
+    """`tilewave.sum`."""
+    counted = _filter("sum", values, options)
+    return _whole.sum(values, counted) if axis is None else along("sum", values, axis, counted)
+
+
+def mean(values: da.Array, axis: int | None = None, **options: Unpack[_Skipping]) -> Any:
+    """`tilewave.mean`."""
+    counted = _filter("mean", values, options)
+    return _whole.mean(values, counted) if axis is None else along("mean", values, axis, counted)
+
+
+def stddev(values: da.Array, axis: int | None = None, **options: Unpack[_Skipping]) -> Any:
+    """`tilewave.stddev`."""
+    counted = _filter("stddev", values, options)
+    return _whole.stddev(values, counted) if axis is None else along("stddev", values, axis, counted)
+
+
+def min(values: da.Array, axis: int | None = None, **options: Unpack[_Skipping]) -> Any:
+    """`tilewave.min`."""
+    counted = _filter("min", values, options)
+    return _extreme("min", values, counted) if axis is None else along("min", values, axis, counted)
+
+
+def max(values: da.Array, axis: int | None = None, **options: Unpack[_Skipping]) -> Any:
+    """`tilewave.max`."""
+    counted = _filter("max", values, options)
+    return _extreme("max", values, counted) if axis is None else along("max", values, axis, counted)
+
+
+def argmin(values: da.Array, axis: int | None = None, **options: Unpack[_Skipping]) -> Any:
+    """`tilewave.argmin`."""
+    counted = _filter("argmin", values, options)
+    return _whole.position(values, counted, "min") if axis is None else along("argmin", values, axis, counted)
+
+
+def argmax(values: da.Array, axis: int | None = None, **options: Unpack[_Skipping]) -> Any:
+    """`tilewave.argmax`."""
+    counted = _filter("argmax", values, options)
+    return _whole.position(values, counted, "max") if axis is None else along("argmax", values, axis, counted)
+
+
+def minmax(values: da.Array, axis: int | None = None, **options: Unpack[_Skipping]) -> tuple[Any, Any]:
+    """`tilewave.minmax`."""
+    counted = _filter("minmax", values, options)
+    if axis is None:
+        return _extreme("minmax", values, counted)
+    return along("min", values, axis, counted), along("max", values, axis, counted)
+
+
+def percentile(values: da.Array, q: Number | Sequence[Number], **options: Unpack[_Skipping]) -> Any:
+    """`tilewave.percentile`, in one pass for each 16 bits of the type."""
+    counted = _filter("percentile", values, options)
+    is_single = isinstance(_reduce.percentile(np.empty(0, values.dtype), q, device="cpu"), float)
+    found = percentiles_of(values, np.ravel(q).tolist(), counted)
+    return found[0] if is_single else found
+
+
+def histogram(
+    values: da.Array,
+    bins: int = 10,
+    range: Bounds | None = None,
+    *,
+    nodata: Number | None = None,
+    **options: Unpack[Where],
+) -> tuple[np.ndarray[Any, Any], np.ndarray[Any, Any]]:
+    """`tilewave.histogram`, as two NumPy arrays. Without a range it takes two passes."""
+    where = where_of("histogram", values, options)
+    nothing = np.empty(0, values.dtype)
+    _reduce.histogram(nothing, bins, range, nodata=nodata, device="cpu")
+    if range is None:
+        range = finite_range(values, nodata, where) or None
+    return count_bins(values, bins, range, nodata, where), _reduce.histogram(nothing, bins, range, device="cpu")[1]

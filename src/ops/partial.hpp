@@ -1,0 +1,22 @@
+#pragma once
+
+// For work on one part of an array whose other parts are on other machines. Only tilewave.dask uses these.
+
+#include <vector>
+
+#include <tilewave/scan.hpp>
+#include <tilewave/stretch.hpp>
+
+namespace tilewave::detail {
+
+/// The f64 total of each tile of a float sum that `scan` would compute with these options.
+array scan_tile_totals(const const_view& input, const scan_options& options, const executor& on);
+
+/// That sum over a part that starts at a tile. `carry` is the totals of the earlier tiles, added from left to right.
+array scan_after(double carry, const const_view& input, const scan_options& options, const executor& on);
+
+/// Stretches as if measuring had given `measured`: one range, or with `per_channel` one for each `c` and `s`.
+image stretch_measured(const image_view& input, const std::vector<interval>& measured, const stretch_options& options,
+                       const executor& on);
+
+}  // namespace tilewave::detail

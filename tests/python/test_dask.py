@@ -1,0 +1,205 @@
+"""tilewave.dask against the same call on the whole array, bit for bit."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from samples import FLOATS, INTEGERS, any_array, assert_same, noise
+
+import tilewave as tw
+
+dask = pytest.importorskip("dask")
+da = pytest.importorskip("dask.array")
+twd = pytest.importorskip("tilewave.dask")
+
+REDUCTIONS = ["sum", "mean", "stddev", "min", "max", "minmax", "argmin", "argmax"]
+SKIPPING = st.sampled_from([{}, {}, {"skip_nan": True}, {"nodata": 0}, {"skip_nan": True, "nodata": 1}])
+SPOTS = [(0.3, 0.4, 0.35, 1.5), (0.9, 0.8, 0.2, 0.7)]
+STEPS = [
+    ("stretch", {}),
+    ("stretch", {"percentiles": (10, 85), "dtype": "uint8"}),
+    ("stretch", {"percentiles": (0, 100), "per_channel": True}),
+    ("stretch", {"per_channel": True, "nodata": 7}),
+    ("stretch", {"range": (3, 90), "dtype": "float32"}),
+    ("gray", {}),
+    ("light", {"ambient": 0.3, "spots": SPOTS}),
+    ("light", {"spots": [(6, 5, 4, 1)], "units": "pixels", "nodata": 7}),
+    ("invert", {"white": 100}),
+    ("threshold", {}),
+    ("threshold", {"value": 50}),
+    ("cast", {"dtype": "int16", "rescale": True}),
+    ("negate", {}),
+    ("add", {"second": 3}),
+    ("subtract", {"second": 3, "nodata": 7}),
+    ("multiply", {"second": noise((13, 1))}),
+    ("divide", {"second": noise((2, 1, 1, 1, 1), "float32"), "alpha": False}),
+]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    with dask.config.set(scheduler="synchronous"):
+        yield
+
+
+@st.composite
+def chunked(draw, types=(*INTEGERS, *FLOATS, *FLOATS, "bool")):
+    """An array, and the same in uneven blocks of which some may be empty."""
+    values = draw(any_array(types, min_side=draw(st.sampled_from([1, 1, 1, 0]))))
+    cuts = [sorted(draw(st.lists(st.integers(0, length), max_size=2))) for length in values.shape]
+    chunks = tuple(tuple(np.diff([0, *own, length]).tolist()) for own, length in zip(cuts, values.shape, strict=True))
+    return values, da.from_array(values, chunks)
+
+
+def assert_agree(name, values, blocks, device=None, **options):
+    """Both give the same bits, or raise the same exception."""
+    try:
+        expected = getattr(tw, name)(values, **options, device="cpu")
+    except (ValueError, OverflowError) as problem:
+        with pytest.raises(type(problem)):
+            dask.compute(getattr(twd, name)(blocks, **options, device=device))
+        return
+    lazy = getattr(twd, name)(blocks, **options, device=device)
+    (found,) = dask.compute(lazy)
+    if isinstance(lazy, da.Array):
+        assert lazy.dtype == expected.dtype
+        assert lazy.shape == expected.shape or name == "select"
+    else:
+        assert type(found) is type(expected)
+    for ours, theirs in zip(found, expected, strict=True) if isinstance(found, tuple) else [(found, expected)]:
+        assert_same(ours.get() if hasattr(ours, "get") else ours, theirs)
+
+
+@pytest.mark.parametrize("name", REDUCTIONS)
+@given(arrays=chunked(), axis=st.sampled_from([None, None, 0, -1]), skipping=SKIPPING)
+def test_reductions(name, arrays, axis, skipping):
+    assert_agree(name, *arrays, axis=axis, **skipping)
+
+
+@pytest.mark.parametrize("name", ["sum", "mean", "stddev"])
+@pytest.mark.parametrize("axis", [None, 0])
+def test_partial_sums_lose_nothing(name, axis):
+    wide = noise((600, 3), "float64") * 2.0 ** np.random.default_rng(2).integers(-900, 400, (600, 3))
+    cancelling = np.concatenate([wide, -wide[1:]])
+    overflowing = np.repeat([[1e308, 1e308, 1], [-1e308, 1e308, np.inf], [1e-3, 1, 1]], 20, axis=0)
+    for values in (cancelling, overflowing, overflowing[:, :1], overflowing[:, :2]):
+        assert_agree(name, values, da.from_array(values, (len(values) // 3 - 1, 2)), axis=axis)
+
+
+@settings(max_examples=settings.default.max_examples // 2)
+@given(arrays=chunked(), q=st.floats(0, 100) | st.lists(st.floats(0, 100), max_size=2), skipping=SKIPPING)
+def test_percentiles(arrays, q, skipping):
+    assert_agree("percentile", *arrays, q=q, **skipping)
+
+
+@given(arrays=chunked(), bins=st.integers(1, 9), bounds=st.sampled_from([None, (-3, 100)]))
+def test_histograms(arrays, bins, bounds):
+    assert_agree("histogram", *arrays, bins=bins, range=bounds, nodata=1)
+
+
+@pytest.mark.parametrize("op", ["sum", "min", "max"])
+@given(arrays=chunked(), exclusive=st.booleans(), dtype=st.sampled_from([None, None, "int16", "uint64", "float32"]))
+def test_scans(op, arrays, exclusive, dtype):
+    assert_agree("scan", *arrays, op=op, exclusive=exclusive, dtype=dtype if op == "sum" else None)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("chunks", [(7, 100), (150, 1001), (40, 333)])
+def test_a_float_scan_keeps_its_order_of_additions(dtype, chunks, device):
+    values = noise((150, 1001), dtype)
+    values[3, 5], values[-9, 0] = 2.0**40, -(2.0**40)
+    assert_agree("scan", values, da.from_array(values, chunks), device, exclusive=chunks[0] == 7)
+
+
+@given(arrays=chunked(), indices=st.booleans(), with_mask=st.booleans())
+def test_select(arrays, indices, with_mask):
+    mask = noise(arrays[0].shape, "bool") if with_mask else None
+    assert_agree("select", *arrays, ne=0, indices=indices, mask=mask)
+
+
+def test_a_selection_feeds_the_next_operation():
+    values = noise(1000, "int16")
+    chosen = twd.select(da.from_array(values, 50), gt=31000)
+    for name in ("sum", "max", "argmax", "scan", "stretch"):
+        assert_agree(name, values[values > 31000], chosen)
+
+
+@pytest.mark.parametrize(("name", "options"), STEPS)
+@pytest.mark.parametrize(("dtype", "samples"), [("uint8", 4), ("int64", 3), ("float32", 3)])
+def test_point_steps(name, options, dtype, samples, device):
+    values = noise((2, 2, 11, 13, samples), dtype)
+    values[0, 0, ::2, :3], values[..., 5, :, -1] = 7, 0
+    assert_agree(name, values, da.from_array(values, (2, 1, 8, 9, 2)), device, axes="zcyxs", **options)
+
+
+@pytest.mark.parametrize("values", [np.full((6, 8), 77, np.uint8), np.full((6, 8), np.nan), noise((6, 8), "float32") * 1e-30])
+@pytest.mark.parametrize("options", [{}, {"percentiles": (20, 70)}])
+def test_stretch_of_constant_missing_and_tiny_values(values, options):
+    assert_agree("stretch", values, da.from_array(values, 4), **options)
+
+
+def test_a_block_does_not_pass_for_a_colour_image():
+    values = noise((5, 6, 12))
+    for name in ("invert", "gray", "negate"):
+        assert_agree(name, values, da.from_array(values, (5, 6, 4)))
+
+
+def test_bad_input_is_refused_before_any_work():
+    blocks = da.from_delayed(dask.delayed(pytest.fail)("a block was computed"), (4, 5), "uint8")
+    for call, exception in [
+        (lambda: twd.sum(np.ones(3)), TypeError),
+        (lambda: tw.sum(blocks), TypeError),
+        (lambda: twd.sum(blocks, out=blocks), TypeError),
+        (lambda: twd.sum(blocks, 2), ValueError),
+        (lambda: twd.percentile(blocks, 101), ValueError),
+        (lambda: twd.histogram(blocks, 0), ValueError),
+        (lambda: twd.stretch(blocks, percentiles=(9, 1)), ValueError),
+        (lambda: twd.select(blocks, mask=np.ones(3)), ValueError),
+    ]:
+        with pytest.raises(exception):
+            call()
+
+
+def test_blocks_on_a_real_gpu_give_the_same_bits(gpu):
+    cupy = pytest.importorskip("cupy")
+    for dtype in ("uint16", "float32"):
+        values = noise((30, 2, 40, 13, 3), dtype)
+        blocks = da.from_array(cupy.asarray(values), (13, 2, 25, 13, 3), asarray=False)
+        calls = [(name, {"axis": axis}) for name in REDUCTIONS for axis in (None, 0)]
+        calls += [("percentile", {"q": 30}), ("histogram", {}), ("select", {"gt": 9, "indices": True})]
+        calls += [("scan", {"op": op}) for op in ("sum", "max")]
+        for name, options in calls + [(name, {**options, "axes": "zcyxs"}) for name, options in STEPS[:-1]]:
+            assert_agree(name, values, blocks, gpu, **options)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_bits_of_one_machine(tmp_path):
+    distributed, zarr = pytest.importorskip("distributed"), pytest.importorskip("zarr")
+    values = noise((12, 100, 120), "float32")
+    zarr.create_array(tmp_path / "stack.zarr", data=values, chunks=(2, 60, 120))
+    stored = da.from_zarr(tmp_path / "stack.zarr")
+    tester, victim = os.getpid(), tmp_path / "victim"
+
+    def die_once(block, block_id=None):
+        """The worker that first gets a late block kills itself, with what it has computed so far."""
+        if block_id == (4, 0, 0) and os.getpid() != tester and not victim.exists():
+            victim.write_text(str(os.getpid()))
+            os.kill(os.getpid(), signal.SIGKILL)
+        return block
+
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None, "silence_logs": 50}
+    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=3, threads_per_worker=1, processes=True, **options) as cluster,
+        distributed.Client(cluster) as client,
+        dask.config.set(scheduler=client.get),
+    ):
+        workers = set(client.run(os.getpid).values())
+        assert_agree("scan", values, stored.map_blocks(die_once, meta=stored._meta))
+        assert int(victim.read_text()) in workers
+        assert_agree("sum", values, stored)
+        assert_agree("mean", values, stored, axis=0)
+        assert_agree("select", values, stored, gt=1)
+        assert_agree("stretch", values, stored, percentiles=(1, 99), dtype="uint8")

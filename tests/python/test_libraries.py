@@ -1,0 +1,170 @@
+"""CuPy, PyTorch and JAX arrays. Each test skips where its library is not installed."""
+
+import os
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from samples import FLOATS, INTEGERS, assert_same, noise
+
+import tilewave as tw
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+#: Clock cycles for which a stream is kept busy: about a twentieth of a second.
+DELAY = 100_000_000
+
+
+def torch_on(place):
+    torch = pytest.importorskip("torch")
+    return SimpleNamespace(
+        make=lambda values: torch.tensor(values, device=place),
+        fetch=lambda tensor: tensor.cpu().numpy(),
+        stream=lambda: torch.cuda.stream(torch.cuda.Stream()),
+        delay=lambda: torch.cuda._sleep(DELAY),
+    )
+
+
+def cupy_on(place):
+    cupy = pytest.importorskip("cupy")
+    source = f'extern "C" __global__ void spin() {{ for (long long end = clock64() + {DELAY}; clock64() < end;); }}'
+    spin = cupy.RawKernel(source, "spin")
+    return SimpleNamespace(
+        make=cupy.asarray,
+        fetch=cupy.asnumpy,
+        stream=lambda: cupy.cuda.Stream(non_blocking=True),
+        delay=lambda: spin((1,), (1,), ()),
+    )
+
+
+def jax_on(place):
+    jax = pytest.importorskip("jax")
+    return SimpleNamespace(make=lambda values: jax.device_put(values, jax.devices(place)[0]), fetch=np.asarray)
+
+
+LIBRARIES = {
+    "torch": (torch_on, "cpu"),
+    "jax": (jax_on, "cpu"),
+    "torch_real_gpu": (torch_on, "cuda"),
+    "cupy_real_gpu": (cupy_on, "cuda"),
+    "jax_real_gpu": (jax_on, "cuda"),
+}
+MUTABLE = [name for name in LIBRARIES if "jax" not in name]
+WITH_STREAMS = ["torch_real_gpu", "cupy_real_gpu"]
+
+
+@pytest.fixture(params=LIBRARIES)
+def library(request):
+    load, place = LIBRARIES[request.param]
+    if place != "cpu":
+        request.getfixturevalue("gpu")
+    return load(place)
+
+
+@pytest.mark.parametrize("dtype", [*INTEGERS[:6], *FLOATS[:2], "bool"])
+def test_results_are_of_the_same_kind_and_place_with_the_same_bits(library, dtype):
+    values = noise((5, 30, 70), dtype)
+    given = library.make(values)
+    assert tw.sum(given) == tw.sum(values, device="cpu")
+    for call in [
+        tw.scan,
+        tw.transpose,
+        lambda image: tw.max(image, 0),
+        lambda image: tw.select(image, gt=0),
+        lambda image: tw.select(image, gt=1e30),
+        lambda image: tw.histogram(image)[0],
+        lambda image: tw.stretch(image, dtype="uint8"),
+        lambda image: tw.cast(image, given.dtype, device="cpu"),
+        lambda image: tw.add(image, values[0]),
+        lambda image: tw.scan(image[:0]),
+    ]:
+        result = call(given)
+        assert (type(result), result.device) == (type(given), given.device)
+        assert_same(library.fetch(result), call(values))
+
+
+def test_the_first_array_decides_the_kind(library):
+    keys = np.arange(0, 3000, 3, dtype=np.int32)
+    tree = tw.SearchTree(library.make(keys))
+    assert_same(library.fetch(tree.keys()), keys)
+    assert_same(library.fetch(tree.lower_bound(library.make(keys))), np.arange(1000))
+    for result in (tree.lower_bound(keys), tw.gather(np.arange(3000), library.make(keys)) // 3):
+        assert type(result) is np.ndarray
+        assert_same(result, np.arange(1000))
+
+
+@pytest.mark.parametrize("library", MUTABLE, indirect=True)
+def test_strided_views_are_read_and_written_where_they_lie(library):
+    values = noise((40, 60), "int16")
+    given = library.make(values)
+    part = given.T[1::3]
+    assert tw.negate(part, out=part) is part
+    tw.negate(values.T[1::3], out=values.T[1::3])
+    assert_same(library.fetch(given), values)
+
+
+@pytest.mark.parametrize("library", ["cupy_real_gpu"], indirect=True)
+def test_a_reversed_view_on_the_gpu_is_read_backwards(library):
+    assert tw.scan(library.make(np.array([1, 2, 3]))[::-1]).tolist() == [3, 5, 6]
+
+
+@pytest.mark.parametrize("library", WITH_STREAMS, indirect=True)
+@pytest.mark.parametrize("where", ["gpu", "cpu"])
+def test_work_waits_for_the_producers_stream(library, where):
+    values, out = library.make(np.zeros(2**20, np.int32)), library.make(np.zeros(2**20, np.int64))
+    library.fetch(out)
+    with library.stream():
+        # The first round loads kernels, which waits for every stream.
+        for level in (1, 2, 3):
+            library.delay()
+            values += 1
+            assert tw.sum(values, device=where) == level * 2**20
+            library.delay()
+            values -= 1
+            tw.scan(values, out=out, device=where)
+            values += 1
+            assert int(out[-1]) == (level - 1) * 2**20
+        with pytest.raises(ValueError, match="invert_permutation"):
+            tw.invert_permutation(out, out=out + 1)
+
+
+@pytest.mark.parametrize("library", WITH_STREAMS, indirect=True)
+def test_a_result_outlives_the_work_that_its_stream_has_queued(library):
+    ones = library.make(np.ones(2**20, np.int32))
+    library.fetch(ones)
+    for _ in range(3):
+        with library.stream():
+            result = tw.add(ones, 1)
+            library.delay()
+            doubled = result + result
+            del result
+            other = tw.add(np.ones(1), ones), tw.Pipeline().add(7)(ones)
+            assert library.fetch(doubled).tolist() == [4] * 2**20
+            del other
+
+
+@pytest.mark.parametrize("library", ["cupy_real_gpu"], indirect=True)
+@pytest.mark.parametrize("other", [torch_on, jax_on])
+def test_two_libraries_on_two_streams_meet_in_one_call(library, other):
+    second = other("cuda")
+    theirs, ours = second.make(np.ones(2**20, np.float32)), library.make(np.zeros(2**20, np.float32))
+    library.fetch(ours)
+    with library.stream():
+        for level in (1, 2, 3):
+            library.delay()
+            ours += 1
+            assert second.fetch(tw.add(theirs, ours)).min() == level + 1
+            assert library.fetch(tw.add(ours, theirs)).min() == level + 1
+
+
+def test_what_a_library_cannot_lend_is_refused():
+    torch, jax = pytest.importorskip("torch"), pytest.importorskip("jax")
+    for call, message in [
+        (lambda: tw.sum(torch.ones(3, requires_grad=True)), "detach"),
+        (lambda: tw.sum(torch.ones(3, dtype=torch.bfloat16)), "element type"),
+        (lambda: tw.sum(torch.ones(3, dtype=torch.complex64).conj().imag), "resolve_neg"),
+        (lambda: tw.fill(jax.numpy.ones(3), 2), "cannot be changed"),
+        (lambda: jax.jit(tw.sum)(jax.numpy.ones(3)), "outside jit"),
+    ]:
+        with pytest.raises(TypeError, match=message):
+            call()
