@@ -12,7 +12,7 @@ test-gpu: export TILEWAVE_REQUIRE_GPU := 1
 
 configure = cmake --preset $(1) $(CMAKE_ARGS)
 
-.PHONY: all install demo test test-gpu test-sanitize bench lint format clean help
+.PHONY: all install demo test test-gpu test-sanitize wheel test-wheel bench lint format clean help
 # The targets share a build folder, and Ninja already uses every core.
 .NOTPARALLEL:
 
@@ -29,15 +29,12 @@ demo: all ## Stretch a dim test picture, or IMAGE=path
 	@scripts/demo "$$TILEWAVE_DEMO_IMAGE"
 
 test: ## Build and run the tests
-	@scripts/install-packages build test
+	@scripts/install-packages build test python interop
+	scripts/python-environment build/venv/test tests/requirements.txt
 	$(call configure,test)
 	cmake --build --preset test
 	ctest --preset test
-ifneq ($(wildcard tests/interop/requirements.txt),)
-	@scripts/install-packages python interop
-	scripts/python-environment build/venv/interop tests/interop/requirements.txt
-	TILEWAVE_COMMAND="$$PWD/build/bin/tilewave" build/venv/interop/bin/python -m pytest -q -p no:cacheprovider tests/interop
-endif
+	PYTHONPATH="$$PWD/build/python" TILEWAVE_COMMAND="$$PWD/build/bin/tilewave" build/venv/test/bin/python -m pytest -q tests/interop tests/python
 
 test-gpu: test ## The same, and fail if there is no GPU
 
@@ -47,6 +44,13 @@ test-sanitize: ## Run the C++ tests without CUDA, under AddressSanitizer and UBS
 	cmake --build --preset sanitize
 	ctest --preset sanitize
 
+wheel: ## Build a self-contained Python wheel in dist/
+	@scripts/install-packages build python
+	scripts/build-wheel
+
+test-wheel: wheel ## Install that wheel and a git clone with pip, and run the main job from each
+	tests/package/pip-install dist
+
 bench: ## Build and run the benchmark, with ARGS
 	@scripts/install-packages build
 	$(call configure,bench)
@@ -55,6 +59,7 @@ bench: ## Build and run the benchmark, with ARGS
 
 lint: ## Check all code, or the files and folders in ARGS
 	@scripts/install-packages build test python lint
+	scripts/python-environment build/venv/test tests/requirements.txt
 	$(call configure,lint)
 	scripts/lint.py --build build/lint $(ARGS)
 
@@ -62,8 +67,8 @@ format: ## Format all code, or the files and folders in ARGS
 	@scripts/install-packages python lint
 	scripts/lint.py --format $(ARGS)
 
-clean: ## Remove build/
-	rm -rf build
+clean: ## Remove everything that was built
+	rm -rf build build-wheel dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile

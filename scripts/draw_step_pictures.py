@@ -28,6 +28,8 @@ RECIPES = [
     ("warp", "scene", "warp --scale 0.65 --rotate 17 --shift 20,-10"),
     ("crop", "scene", "crop 150,20,75,50 resize --scale 4"),
     ("flip", "scene", "flip x"),
+    ("gaussian", "scene", "gaussian --sigma 3"),
+    ("tophat", "scene", "tophat --size 15"),
 ]
 
 

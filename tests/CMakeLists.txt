@@ -14,7 +14,5 @@ endfunction()
 tilewave_test(tilewave-library-tests SOURCES support/*.cpp library/*.cpp LIBRARIES tilewave)
 
 foreach(folder io cli embedding package)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

@@ -69,6 +69,15 @@ const_view call::input(arguments& given, std::string_view name) {
   return take(given, name, given.require(name), false);
 }
 
+const_view call::settled_input(arguments& given, std::string_view name) {
+  const const_view elements = input(given, name);
+  if (stream_ != nullptr) {
+    const nb::gil_scoped_release unlocked;
+    executor({.device = "auto", .stream = stream_}).wait();
+  }
+  return elements;
+}
+
 image_view call::image_input(std::string_view name) {
   const nb::object description = description_of(require(name));
   is_bare_ = !description.is_valid();

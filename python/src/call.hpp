@@ -30,6 +30,9 @@ class call : public arguments {
   const_view input(arguments& given, std::string_view name);
   const_view input(std::string_view name) { return input(*this, name); }
 
+  /// Likewise, once its stream has finished, for an array that is read while the steps are put together.
+  const_view settled_input(arguments& given, std::string_view name);
+
   /// Likewise with its meaning: what a `tilewave.Image` says of itself, and then this call's options.
   image_view image_input(std::string_view name);
 

@@ -64,6 +64,29 @@ void append_selection(call& current, arguments& given, pipeline& chain) {
   chain.select(read_select_options(current, given, !is_file), is_file ? given.path("mask") : "");
 }
 
+filter_border read_border(arguments& given) {
+  return given.choice<filter_border>("border", {"reflect", "edge", "constant"});
+}
+
+void append_convolution(call& current, arguments& given, pipeline& chain) {
+  const convolve_options options{read_border(given)};
+  if (is_path(given.require("kernel"))) {
+    chain.convolve(read(given.path("kernel"), {}, executor({.device = "cpu"})).samples(), options);
+  } else {
+    chain.convolve(current.settled_input(given, "kernel"), options);
+  }
+}
+
+/// Null if `name` is not a filter that takes a size.
+auto window_filter(std::string_view name) {
+  using method = pipeline& (pipeline::*)(const window_options&);
+  constexpr auto all = std::to_array<std::pair<std::string_view, method>>({{"mean_filter", &pipeline::mean_filter},
+       {"median_filter", &pipeline::median_filter}, {"minimum_filter", &pipeline::minimum_filter},
+       {"maximum_filter", &pipeline::maximum_filter}, {"opening", &pipeline::opening}, {"closing", &pipeline::closing}, {"tophat", &pipeline::tophat}});
+  const auto* const found = std::find_if(all.begin(), all.end(), [&](const auto& each) { return each.first == name; });
+  return found == all.end() ? nullptr : found->second;
+}
+
 void append(call& current, std::string_view name, arguments& given, pipeline& chain) {
   if (name == "stretch") {
     chain.stretch(read_stretch_options(given));
@@ -104,6 +127,12 @@ void append(call& current, std::string_view name, arguments& given, pipeline& ch
   } else if (name == "pick") {
     const char axis = given.letter("axis");
     chain.pick(axis, given.integers("indices"));
+  } else if (name == "gaussian") {
+    chain.gaussian({given.reals("sigma"), read_border(given)});
+  } else if (name == "convolve") {
+    append_convolution(current, given, chain);
+  } else if (const auto filter = window_filter(name)) {
+    (chain.*filter)({given.integers("size"), read_border(given)});
   } else if (name == "scan") {
     chain.scan(read_scan_options(given));
   } else if (name == "offsets") {

@@ -13,6 +13,9 @@ Bounds: TypeAlias = Sequence[Number]
 Path: TypeAlias = str | os.PathLike[str]
 #: A name such as "uint8" or "u8", or a type of NumPy, CuPy, PyTorch or JAX.
 DType: TypeAlias = Any
+#: One value for y and x, (y, x) or (z, y, x).
+Size: TypeAlias = int | Sequence[int]
+Sigma: TypeAlias = float | Sequence[float]
 Border: TypeAlias = Literal["reflect", "edge", "constant"]
 ScanOp: TypeAlias = Literal["sum", "min", "max"]
 ProjectOp: TypeAlias = Literal["max", "min", "sum", "mean"]

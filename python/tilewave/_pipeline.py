@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from . import _core
-from ._options import Array, Bounds, Conditions, DType, Meaning, Number, Path, ProjectOp, ScanOp, Step, Writing
+from ._options import Array, Border, Bounds, Conditions, DType, Meaning, Number, Path, ProjectOp, ScanOp, Sigma, Size, Step, Writing
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -122,6 +122,42 @@ class Pipeline:
     def pick(self, axis: str, indices: int | Sequence[int]) -> Pipeline:
         """Adds `tilewave.pick`."""
         return self._append("pick", axis=axis, indices=indices)
+
+    def gaussian(self, sigma: Sigma, *, border: Border = "reflect") -> Pipeline:
+        """Adds `tilewave.gaussian`."""
+        return self._append("gaussian", sigma=sigma, border=border)
+
+    def convolve(self, kernel: Any, *, border: Border = "reflect") -> Pipeline:
+        """Adds `tilewave.convolve`, with a file or an array that is kept and not copied."""
+        return self._append("convolve", kernel=kernel, border=border)
+
+    def mean_filter(self, size: Size, *, border: Border = "reflect") -> Pipeline:
+        """Adds `tilewave.mean_filter`."""
+        return self._append("mean_filter", size=size, border=border)
+
+    def median_filter(self, size: Size, *, border: Border = "reflect") -> Pipeline:
+        """Adds `tilewave.median_filter`."""
+        return self._append("median_filter", size=size, border=border)
+
+    def minimum_filter(self, size: Size, *, border: Border = "reflect") -> Pipeline:
+        """Adds `tilewave.minimum_filter`."""
+        return self._append("minimum_filter", size=size, border=border)
+
+    def maximum_filter(self, size: Size, *, border: Border = "reflect") -> Pipeline:
+        """Adds `tilewave.maximum_filter`."""
+        return self._append("maximum_filter", size=size, border=border)
+
+    def opening(self, size: Size, *, border: Border = "reflect") -> Pipeline:
+        """Adds `tilewave.opening`."""
+        return self._append("opening", size=size, border=border)
+
+    def closing(self, size: Size, *, border: Border = "reflect") -> Pipeline:
+        """Adds `tilewave.closing`."""
+        return self._append("closing", size=size, border=border)
+
+    def tophat(self, size: Size, *, border: Border = "reflect") -> Pipeline:
+        """Adds `tilewave.tophat`."""
+        return self._append("tophat", size=size, border=border)
 
     def add(self, operand: Any) -> Pipeline:
         """Adds `tilewave.add`, with a number, a file, or an array that is kept and not copied."""

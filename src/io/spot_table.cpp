@@ -23,7 +23,7 @@ constexpr std::size_t max_line_bytes = 64 * kib;
 
 /// The name in a heading such as "Radius (px)".
 std::string name_in(std::string_view heading) {
-  const std::string name = lower_case(trimmed(heading.substr(0, heading.find_first_of("(["))));
+  std::string name = lower_case(trimmed(heading.substr(0, heading.find_first_of("(["))));
   for (const std::string_view unit : {"_px", " px", "_pixels"}) {
     if (name.ends_with(unit)) return name.substr(0, name.size() - unit.size());
   }

@@ -141,6 +141,30 @@ def test_stretch_of_constant_missing_and_tiny_values(values, options):
     assert_agree("stretch", values, da.from_array(values, 4), **options)
 
 
+@pytest.mark.parametrize("border", ["reflect", "edge", "constant"])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("gaussian", {"sigma": 1.5}),
+        ("gaussian", {"sigma": (0.4, 30, 2)}),
+        ("mean_filter", {"size": (2, 18, 19)}),
+        ("mean_filter", {"size": 4, "nodata": 7}),
+        ("median_filter", {"size": (3, 3, 3)}),
+        ("minimum_filter", {"size": (4, 20)}),
+        ("maximum_filter", {"size": (20, 1, 6)}),
+        ("opening", {"size": (2, 6, 5)}),
+        ("closing", {"size": 4}),
+        ("tophat", {"size": 17}),
+        ("convolve", {"kernel": noise((2, 5, 4), "float32")}),
+    ],
+)
+def test_filters_show_no_seams(name, options, border, device):
+    values = noise((6, 90, 101, 3), "float32")
+    values[2, 40, 50] = 7
+    blocks = da.from_array(values, (3, (1, 30, 31, 28), 33, 2))
+    assert_agree(name, values, blocks, device, border=border, **options)
+
+
 def test_a_block_does_not_pass_for_a_colour_image():
     values = noise((5, 6, 12))
     for name in ("invert", "gray", "negate"):
@@ -157,6 +181,8 @@ def test_bad_input_is_refused_before_any_work():
         (lambda: twd.percentile(blocks, 101), ValueError),
         (lambda: twd.histogram(blocks, 0), ValueError),
         (lambda: twd.stretch(blocks, percentiles=(9, 1)), ValueError),
+        (lambda: twd.gaussian(blocks, -1), ValueError),
+        (lambda: twd.median_filter(blocks, (3, 3, 3)), ValueError),
         (lambda: twd.select(blocks, mask=np.ones(3)), ValueError),
     ]:
         with pytest.raises(exception):
@@ -170,6 +196,7 @@ def test_blocks_on_a_real_gpu_give_the_same_bits(gpu):
         blocks = da.from_array(cupy.asarray(values), (13, 2, 25, 13, 3), asarray=False)
         calls = [(name, {"axis": axis}) for name in REDUCTIONS for axis in (None, 0)]
         calls += [("percentile", {"q": 30}), ("histogram", {}), ("select", {"gt": 9, "indices": True})]
+        calls += [("mean_filter", {"size": 5}), ("convolve", {"kernel": cupy.ones((3, 3))})]
         calls += [("scan", {"op": op}) for op in ("sum", "max")]
         for name, options in calls + [(name, {**options, "axes": "zcyxs"}) for name, options in STEPS[:-1]]:
             assert_agree(name, values, blocks, gpu, **options)
@@ -202,4 +229,5 @@ def test_a_cluster_that_loses_a_worker_gives_the_bits_of_one_machine(tmp_path):
         assert_agree("sum", values, stored)
         assert_agree("mean", values, stored, axis=0)
         assert_agree("select", values, stored, gt=1)
+        assert_agree("gaussian", values, stored, sigma=(0.5, 2, 2))
         assert_agree("stretch", values, stored, percentiles=(1, 99), dtype="uint8")

@@ -31,6 +31,14 @@ STEPS = [
     ("crop", {"x": 1, "y": 2, "width": 3, "height": 4}, "1,2,3,4"),
     ("flip", {"axis": "y"}, "y"),
     ("pick", {"axis": "s", "indices": [2, 0]}, "s 2,0"),
+    ("gaussian", {"sigma": (1, 0.5, 2), "border": "edge"}, "--sigma 1,0.5,2 --border edge"),
+    ("mean_filter", {"size": 4, "border": "constant"}, "--size 4 --border constant"),
+    ("median_filter", {"size": (3, 3, 3)}, "--size 3,3,3"),
+    ("minimum_filter", {"size": (2, 5)}, "--size 2,5"),
+    ("maximum_filter", {"size": 3}, "--size 3"),
+    ("opening", {"size": 3}, "--size 3"),
+    ("closing", {"size": 3}, "--size 3"),
+    ("tophat", {"size": 5}, "--size 5"),
     ("scan", {"op": "max", "exclusive": True}, "--op max --exclusive"),
     ("offsets", {}, ""),
     ("select", {"gt": 9, "indices": True}, "--gt 9 --indices"),
@@ -68,6 +76,14 @@ def test_warp_matches_scipy(device):
     image = noise((30, 40), "float32")
     found = tw.warp(image, shift=(2.25, -1.5), border="edge", device=device)
     np.testing.assert_allclose(found, ndimage.shift(image, (-1.5, 2.25), order=1, mode="nearest"), atol=1e-3)
+
+
+def test_a_kernel_may_be_a_list_an_array_or_a_file(device, tmp_path):
+    image, kernel = noise((30, 40), "int16") // 9, [[1, 0, -2], [0, 3, 1]]
+    np.save(tmp_path / "kernel.npy", kernel)
+    for given in (kernel, np.asfortranarray(kernel, ">f4"), tmp_path / "kernel.npy"):
+        found = tw.convolve(image, given, border="edge", device=device)
+        assert_same(found, ndimage.convolve(image, kernel, mode="nearest"))
 
 
 def test_options_give_a_bare_array_its_meaning():
