@@ -12,7 +12,7 @@ test-gpu: export TILEWAVE_REQUIRE_GPU := 1
 
 configure = cmake --preset $(1) $(CMAKE_ARGS)
 
-.PHONY: all install demo test test-gpu test-sanitize wheel test-wheel bench lint format clean help
+.PHONY: all install demo test test-gpu test-sanitize wheel test-wheel bench plot lint format clean help
 # The targets share a build folder, and Ninja already uses every core.
 .NOTPARALLEL:
 
@@ -56,6 +56,14 @@ bench: ## Build and run the benchmark, with ARGS
 	$(call configure,bench)
 	cmake --build --preset bench
 	build/bin/tilewave-bench $(ARGS)
+
+plot: ## Measure bandwidth against size, and redraw the plot in docs/
+	@scripts/install-packages build python
+	scripts/python-environment build/venv/plot scripts/plot-requirements.txt
+	$(call configure,bench)
+	cmake --build --preset bench
+	build/bin/tilewave-bench --sizes --json >build/sizes.json
+	build/venv/plot/bin/python scripts/draw_bandwidth.py <build/sizes.json
 
 lint: ## Check all code, or the files and folders in ARGS
 	@scripts/install-packages build test python lint

@@ -115,6 +115,9 @@ class gpu {
   virtual device_info describe() = 0;
   virtual i64 free_memory() = 0;
 
+  /// The part of that which this process has freed and kept. It is much quicker to find.
+  virtual i64 kept_memory() { return 0; }
+
   /// Memory for an array, ready for any stream. Throws `out_of_memory`.
   virtual std::shared_ptr<std::byte> allocate(i64 bytes) = 0;
 

@@ -71,11 +71,15 @@ struct columns<real_accumulator<T, Deviations>> {
       const double old_low = lows[j];
       double high = old_high;
       double low = old_low;
-      const bool exact = add_with_error(low, add_with_error(high, term)) == 0;
-      highs[j] = exact ? high : old_high;
-      lows[j] = exact ? low : old_low;
-      left[j] = exact ? 0 : term;
-      any_left |= exact ? 0 : 1;
+      // Choosing by bits keeps the compiler from masked stores, which are slow on AMD's processors.
+      const u64 failed = add_with_error(low, add_with_error(high, term)) == 0 ? 0 : ~u64{0};
+      const auto either = [failed](double exact, double other) {
+        return cast_bits<double>((cast_bits<u64>(exact) & ~failed) | (cast_bits<u64>(other) & failed));
+      };
+      highs[j] = either(high, old_high);
+      lows[j] = either(low, old_low);
+      left[j] = either(0, term);
+      any_left |= failed;
       if constexpr (Filtered) skipped[j] += filter.keeps(row[j]) ? 0 : 1;
     }
     if (any_left != 0) add_left(width);

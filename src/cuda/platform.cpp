@@ -35,13 +35,18 @@ class cuda_gpu final : public gpu {
     const device_guard guard(number());
     std::size_t free = 0;
     std::size_t total = 0;
+    check_cuda(cudaMemGetInfo(&free, &total), "measuring free memory");
+    return static_cast<i64>(free) + kept_memory();
+  }
+
+  i64 kept_memory() override {
+    const device_guard guard(number());
     u64 pooled = 0;
     u64 used = 0;
-    check_cuda(cudaMemGetInfo(&free, &total), "measuring free memory");
     check_cuda(cudaMemPoolGetAttribute(shared_.pool, cudaMemPoolAttrReservedMemCurrent, &pooled),
                "measuring free memory");
     check_cuda(cudaMemPoolGetAttribute(shared_.pool, cudaMemPoolAttrUsedMemCurrent, &used), "measuring free memory");
-    return static_cast<i64>(free + pooled - used);
+    return static_cast<i64>(pooled - used);
   }
 
   std::shared_ptr<std::byte> allocate(i64 bytes) override {

@@ -153,13 +153,15 @@ i64 context::gpu_budget(int gpu_number, i64 wanted) const {
   const i64 allowed = settings_.options.memory > 0 ? settings_.options.memory - gpu_reserved_ : max_array_bytes;
   // Asking the driver takes longer than a small job does.
   if (wanted <= mib) return allowed;
+  if (const i64 kept = require_gpu(gpu_number).kept_memory(); wanted <= kept && !allocator()->allocate)
+    return std::min(allowed, kept);
   // The caller's allocator may be a pool that holds all of the card, and cannot be asked how much of that is free.
   const i64 least = allocator()->allocate ? (settings_.options.memory > 0 ? allowed : gib) : 0;
   return std::min(allowed, std::max(least, require_gpu(gpu_number).free_memory() / 5 * 4));
 }
 
 std::shared_ptr<void> context::reserve(i64 bytes, location where) {
-  if (bytes > (where.is_gpu() ? gpu_budget(where.gpu, bytes) : host_budget()) / 2) return nullptr;
+  if (bytes > (where.is_gpu() ? gpu_budget(where.gpu, 2 * bytes) : host_budget()) / 2) return nullptr;
   i64& reserved = where.is_gpu() ? gpu_reserved_ : host_reserved_;
   reserved += bytes;
   return {&reserved, [bytes](i64* total) { *total -= bytes; }};

@@ -69,6 +69,21 @@ void add_chunk(lane& on, const node& lines, const box& region, const tally_reque
   on.launch(merge_tallies_kernel{lines.type(), totals, own, layout.count});
 }
 
+/// The input as [outer, length, inner]. Long rows with gaps between them are read where they lie, into one tally.
+node_ptr lines_of(const node_ptr& input, const tally_request& request) {
+  node_ptr lines = reshaped(input, {request.outer, request.length, request.inner});
+  const bool is_whole = request.outer * request.inner == 1 && !request.argmin && !request.argmax;
+  if (!is_whole || input->memory() == nullptr || lines->memory() != nullptr) return lines;
+  const shape& lengths = input->lengths();
+  for (int axis = 1; axis < lengths.rank(); ++axis) {
+    const i64 row = product(lengths, axis, lengths.rank());
+    if (row * size_of(input->type()) < 2 * kib) break;
+    node_ptr rows = reshaped(input, {request.length / row, row, 1});
+    if (rows->memory() != nullptr) return rows;
+  }
+  return lines;
+}
+
 }  // namespace
 
 value_filter make_filter(dtype type, skip special, const std::optional<scalar>& nodata) {
@@ -113,7 +128,7 @@ tally_set tally_set::merged(context& call) const {
 
 tally_set gather_tallies(context& call, const node_ptr& input, const tally_request& request) {
   const dtype type = input->type();
-  const node_ptr lines = reshaped(input, {request.outer, request.length, request.inner});
+  const node_ptr lines = lines_of(input, request);
   tally_set result{.type = type,
                    .count = request.period * request.inner,
                    .length = request.period == 0 ? 0 : request.outer / request.period * request.length,

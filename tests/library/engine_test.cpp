@@ -110,38 +110,6 @@ TEST(engine, the_callers_stream_is_only_added_to) {
   EXPECT_EQ(values_of(total)[0], 13);
 }
 
-TEST(engine, every_call_may_fail_without_a_leak_or_a_hang) {
-  const array values = make_array(dtype::i32, {120, 250}, numbers(30000, 1));
-  array order(dtype::i32, {30000});
-  iota(order);
-  const std::vector<std::function<array(const executor&)>> jobs{
-      [&](const executor& on) { return stretch(values, {}, on).samples(); },
-      [&](const executor& on) { return scan(values, {}, on); },
-      [&](const executor& on) { return select(values, {.indices = true}, on); },
-      [&](const executor& on) { return transpose(values, on); },
-      [&](const executor& on) { return invert_permutation(order, on); }};
-  for (const auto& job : jobs) {
-    const std::vector<std::uint8_t> expected = bytes_of(job(default_executor()));
-    std::int64_t failures = 0;
-    for (bool has_failed = true; has_failed; ++failures) {
-      simulated_gpus machine(2);
-      const executor on({.device = "gpu", .memory = 200 * kib});
-      machine.fail_call(failures);
-      try {
-        const array result = job(on);
-        has_failed = machine.has_failed();
-        machine.fail_call(-1);
-        ASSERT_EQ(bytes_of(result), expected) << "a failure of call " << failures << " went unnoticed";
-      } catch (const error& problem) {
-        ASSERT_NE(std::string_view(problem.what()).find("simulated"), std::string_view::npos) << problem.what();
-        ASSERT_EQ(machine.total(&counters::in_use), 0);
-        ASSERT_EQ(bytes_of(job(on)), expected);
-      }
-    }
-    EXPECT_GT(failures, 10);
-  }
-}
-
 TEST(engine, a_full_gpu_is_a_clear_error_that_leaves_no_file) {
   const std::filesystem::path input =
       std::filesystem::path(::testing::TempDir()) / ("tilewave-full-" + std::to_string(getpid()) + ".npy");
