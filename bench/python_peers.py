@@ -4,6 +4,7 @@
 Usage: bench/python_peers.py [gpu] [cpu]. The gpu rows need CuPy and PyTorch, and the cpu rows SciPy and OpenCV.
 """
 
+import functools
 import statistics
 import sys
 import time
@@ -12,7 +13,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-
 import tilewave as tw
 
 Work = Callable[[], Any]
@@ -71,22 +71,55 @@ def gpu_rows() -> bool:
     words = random.integers(0, 2**16, (256, 1024, 1024), dtype=cp.uint16)
     tensor = torch.from_dlpack(random.integers(0, 256, 2**30, dtype=cp.uint8))
     table.row("minmax u8", lambda: tw.minmax(tensor), "PyTorch", lambda: torch.aminmax(tensor))
-    table.row("two percentiles u16", lambda: tw.percentile(words, [1, 99]), "CuPy", lambda: cp.percentile(words, [1, 99]).tolist(), 0, 1e-6)
+    table.row(
+        "two percentiles u16",
+        lambda: tw.percentile(words, [1, 99]),
+        "CuPy",
+        lambda: cp.percentile(words, [1, 99]).tolist(),
+        0,
+        1e-6,
+    )
     table.row("max projection u16", lambda: tw.project(words), "CuPy", lambda: words.max(0))
 
     keys = cp.sort(random.integers(0, 2**31, 2**26, dtype=cp.int32))
     queries = random.integers(0, 2**31, 2**26, dtype=cp.int32)
     tree, places = tw.SearchTree(keys), cp.empty(2**26, cp.int64)
-    table.row("2^26 searches", lambda: tree.lower_bound(queries, out=places), "CuPy", lambda: cp.searchsorted(keys, queries), 3)
+    table.row(
+        "2^26 searches",
+        lambda: tree.lower_bound(queries, out=places),
+        "CuPy",
+        lambda: cp.searchsorted(keys, queries),
+        3,
+    )
 
     reals = random.random(words.shape, dtype=cp.float32)
     blurred, ranked = cp.empty_like(reals), cp.empty_like(words)
-    table.row("gaussian 2 3-D f32", lambda: tw.gaussian(reals, (2, 2, 2), out=blurred), "CuPy", lambda: ndimage.gaussian_filter(reals, 2), 8, 1e-5)
-    table.row("median 3x3x3 u16", lambda: tw.median_filter(words, (3, 3, 3), out=ranked), "CuPy", lambda: ndimage.median_filter(words, 3), 5)
+    table.row(
+        "gaussian 2 3-D f32",
+        lambda: tw.gaussian(reals, (2, 2, 2), out=blurred),
+        "CuPy",
+        lambda: ndimage.gaussian_filter(reals, 2),
+        8,
+        1e-5,
+    )
+    table.row(
+        "median 3x3x3 u16",
+        lambda: tw.median_filter(words, (3, 3, 3), out=ranked),
+        "CuPy",
+        lambda: ndimage.median_filter(words, 3),
+        5,
+    )
 
     dim = np.random.default_rng(1).integers(20, 170, (16384, 16384), np.uint8)
     for device in ("gpu", "auto"):
-        table.row(f"stretch NumPy to NumPy, {device}", lambda device=device: tw.stretch(dim, device=device), "CuPy", lambda: stretched(cp, cp.asarray(dim)).get(), 4, 1)  # type: ignore[misc]
+        table.row(
+            f"stretch NumPy to NumPy, {device}",
+            functools.partial(tw.stretch, dim, device=device),
+            "CuPy",
+            lambda: stretched(cp, cp.asarray(dim)).get(),
+            4,
+            1,
+        )
 
     few, more = cp.ones(16, cp.int32), torch.ones(16, dtype=torch.int32, device="cuda")
     table.overhead("sum of 16, CuPy array", lambda: tw.sum(few))
@@ -103,7 +136,12 @@ def cpu_rows() -> bool:
     table = Table()
     random = np.random.default_rng(1)
     values = random.integers(0, 3 * 2**20, 2**26, np.int32)
-    table.row("select a third of i32", lambda: tw.select(values, lt=2**20, device="cpu"), "NumPy", lambda: values[values < 2**20])
+    table.row(
+        "select a third of i32",
+        lambda: tw.select(values, lt=2**20, device="cpu"),
+        "NumPy",
+        lambda: values[values < 2**20],
+    )
 
     matrix = np.array([[np.cos(0.3), np.sin(0.3), -1027.0], [-np.sin(0.3), np.cos(0.3), 1393.0]])
     # Tilewave's pixel centres are at +0.5, and OpenCV's at whole numbers.
@@ -111,16 +149,49 @@ def cpu_rows() -> bool:
 
     def image_rows(name: str, image: Any) -> None:
         ours, theirs = np.empty_like(image), np.empty_like(image)
-        table.row(f"warp {name}", lambda: tw.warp(image, matrix, out=ours, device="cpu"), "OpenCV", lambda: cv2.warpAffine(image, shifted, (8192, 8192), theirs), 2, 10)
-        table.row(f"gaussian 2 {name}", lambda: tw.gaussian(image, 2, out=ours, device="cpu"), "OpenCV", lambda: cv2.GaussianBlur(image, (17, 17), 2, theirs, borderType=cv2.BORDER_REFLECT), 1, 2)
-        table.row(f"median 5x5 {name}", lambda: tw.median_filter(image, 5, border="edge", out=ours, device="cpu"), "OpenCV", lambda: cv2.medianBlur(image, 5, theirs), 1)
+        table.row(
+            f"warp {name}",
+            lambda: tw.warp(image, matrix, out=ours, device="cpu"),
+            "OpenCV",
+            lambda: cv2.warpAffine(image, shifted, (8192, 8192), theirs),
+            2,
+            10,
+        )
+        table.row(
+            f"gaussian 2 {name}",
+            lambda: tw.gaussian(image, 2, out=ours, device="cpu"),
+            "OpenCV",
+            lambda: cv2.GaussianBlur(image, (17, 17), 2, theirs, borderType=cv2.BORDER_REFLECT),
+            1,
+            2,
+        )
+        table.row(
+            f"median 5x5 {name}",
+            lambda: tw.median_filter(image, 5, border="edge", out=ours, device="cpu"),
+            "OpenCV",
+            lambda: cv2.medianBlur(image, 5, theirs),
+            1,
+        )
 
     image_rows("u8", random.integers(0, 256, (8192, 8192), np.uint8))
     image_rows("RGB8", random.integers(0, 256, (8192, 8192, 3), np.uint8))
 
     reals, words = random.random((64, 512, 512), np.float32), random.integers(0, 2**16, (16, 512, 512), np.uint16)
-    table.row("gaussian 2 3-D f32", lambda: tw.gaussian(reals, (2, 2, 2), device="cpu"), "SciPy", lambda: ndimage.gaussian_filter(reals, 2), 10, 1e-5)
-    table.row("median 3x3x3 u16", lambda: tw.median_filter(words, (3, 3, 3), device="cpu"), "SciPy", lambda: ndimage.median_filter(words, 3), 10)
+    table.row(
+        "gaussian 2 3-D f32",
+        lambda: tw.gaussian(reals, (2, 2, 2), device="cpu"),
+        "SciPy",
+        lambda: ndimage.gaussian_filter(reals, 2),
+        10,
+        1e-5,
+    )
+    table.row(
+        "median 3x3x3 u16",
+        lambda: tw.median_filter(words, (3, 3, 3), device="cpu"),
+        "SciPy",
+        lambda: ndimage.median_filter(words, 3),
+        10,
+    )
 
     few = np.ones((4, 4), np.uint8)
     table.overhead("sum of 16, NumPy array", lambda: tw.sum(few))

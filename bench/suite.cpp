@@ -9,7 +9,9 @@
 #include "ceilings.hpp"
 
 #include <cstring>
-extern "C" { __attribute__((weak)) int tw_tune[16]; }
+extern "C" {
+__attribute__((weak)) int tw_tune[16];
+}
 namespace tilewave::bench {
 namespace {
 
@@ -96,10 +98,12 @@ void suite::add(const std::string& name, const std::function<row()>& make) {
   if (job.rival.run) done.peer_seconds = median_seconds(job.rival.run);
   if (job.against != ceiling::none)
     done.ceiling_seconds = median_seconds(ceiling_for(job.against, job.bytes, on_gpu()));
-  if (const char* sweep = getenv("TW_SWEEP")) { // TEMP
-    std::string text = sweep; printf("%s:", name.c_str());
+  if (const char* sweep = getenv("TW_SWEEP")) {  // TEMP
+    std::string text = sweep;
+    printf("%s:", name.c_str());
     for (char* item = strtok(text.data(), " "); item; item = strtok(nullptr, " ")) {
-      int k[4]={15,15,15,15}, v[4]{}; sscanf(item, "%d=%d,%d=%d,%d=%d,%d=%d", k, v, k+1, v+1, k+2, v+2, k+3, v+3);
+      int k[4] = {15, 15, 15, 15}, v[4]{};
+      sscanf(item, "%d=%d,%d=%d,%d=%d,%d=%d", k, v, k + 1, v + 1, k + 2, v + 2, k + 3, v + 3);
       for (int i = 0; i < 4; ++i) tw_tune[k[i]] = v[i];
       printf("  %s %.3f", item, done.ceiling_seconds / median_seconds(job.run));
       for (int& t : tw_tune) t = 0;

@@ -70,7 +70,8 @@ array bin_edges(const interval& range, std::int64_t bins, dtype type, const exec
   const double step = (high / scale - low / scale) / static_cast<double>(bins);
   const array edges(dtype::f64, {bins + 1});
   auto* const values = static_cast<double*>(edges.data());
-  for (std::int64_t i = 0; i < bins; ++i) values[i] = std::min((static_cast<double>(i) * step + low / scale) * scale, high);
+  for (std::int64_t i = 0; i < bins; ++i)
+    values[i] = std::min((static_cast<double>(i) * step + low / scale) * scale, high);
   values[bins] = high;
   return is_float(type) && type != dtype::f64 ? cast(const_view(edges), type, {}, on) : edges;
 }
@@ -83,7 +84,8 @@ view retyped(const view& counts, dtype from, dtype to) {
 
 nb::object count_in_bins(call& current) {
   const const_view values = current.input("values");
-  const histogram_options options{current.integer("bins").value_or(10), current.bounds("range"), current.number("nodata")};
+  const histogram_options options{current.integer("bins").value_or(10), current.bounds("range"),
+                                  current.number("nodata")};
   const std::optional<view> out = current.output();
   const auto [counts, edges] = current.run([&](const executor& on) {
     const histogram_result found = histogram(values, options, on);
@@ -153,14 +155,16 @@ template <class Operation>
 nb::object with_indices(call& current, Operation operation) {
   const const_view values = current.input("values");
   const const_view indices = current.input("indices");
-  return current.produce([&](const executor& on, const auto&... out) { return operation(values, indices, out..., on); });
+  return current.produce(
+      [&](const executor& on, const auto&... out) { return operation(values, indices, out..., on); });
 }
 
 template <class Operation>
 nb::object arithmetic(call& current, Operation operation) {
   const auto apply = [&](const auto& first) {
     const operand second = current.operand_input(current, "second");
-    return current.produce([&](const executor& on, const auto&... out) { return operation(first, second, out..., on); });
+    return current.produce(
+        [&](const executor& on, const auto&... out) { return operation(first, second, out..., on); });
   };
   return current.is_image("first") ? apply(current.image_input("first")) : apply(current.input("first"));
 }
@@ -197,7 +201,8 @@ nb::object range_sums(call& current) {
   const search_tree& keys = tree_of(current).keys;
   const const_view lows = current.input("lows");
   const const_view highs = current.input("highs");
-  return current.produce([&](const executor& on, const auto&... out) { return keys.range_sum(lows, highs, out..., on); });
+  return current.produce(
+      [&](const executor& on, const auto&... out) { return keys.range_sum(lows, highs, out..., on); });
 }
 
 nb::object keys_in_order(call& current) {

@@ -21,7 +21,8 @@ std::optional<std::array<double, Count>> some_reals(arguments& given, std::strin
 plane_size read_size(arguments& given) {
   const std::vector<std::int64_t> size = given.integers("size", 2);
   if (size.empty()) return {};
-  if (size[0] < 1 || size[1] < 1) given.expect(PyExc_ValueError, "size", "a positive width and height", given.find("size"));
+  if (size[0] < 1 || size[1] < 1)
+    given.expect(PyExc_ValueError, "size", "a positive width and height", given.find("size"));
   return {size[0], size[1]};
 }
 
@@ -80,9 +81,14 @@ void append_convolution(call& current, arguments& given, pipeline& chain) {
 /// Null if `name` is not a filter that takes a size.
 auto window_filter(std::string_view name) {
   using method = pipeline& (pipeline::*)(const window_options&);
-  constexpr auto all = std::to_array<std::pair<std::string_view, method>>({{"mean_filter", &pipeline::mean_filter},
-       {"median_filter", &pipeline::median_filter}, {"minimum_filter", &pipeline::minimum_filter},
-       {"maximum_filter", &pipeline::maximum_filter}, {"opening", &pipeline::opening}, {"closing", &pipeline::closing}, {"tophat", &pipeline::tophat}});
+  constexpr auto all =
+      std::to_array<std::pair<std::string_view, method>>({{"mean_filter", &pipeline::mean_filter},
+                                                          {"median_filter", &pipeline::median_filter},
+                                                          {"minimum_filter", &pipeline::minimum_filter},
+                                                          {"maximum_filter", &pipeline::maximum_filter},
+                                                          {"opening", &pipeline::opening},
+                                                          {"closing", &pipeline::closing},
+                                                          {"tophat", &pipeline::tophat}});
   const auto* const found = std::find_if(all.begin(), all.end(), [&](const auto& each) { return each.first == name; });
   return found == all.end() ? nullptr : found->second;
 }
@@ -202,7 +208,8 @@ nb::object write_file(call& current) {
 
 nb::object spots_in_file(call& current) {
   const std::filesystem::path path = current.path("spots");
-  const auto spots = std::make_shared<std::vector<spot>>(current.run([&](const executor&) { return read_spots(path); }));
+  const auto spots =
+      std::make_shared<std::vector<spot>>(current.run([&](const executor&) { return read_spots(path); }));
   return to_numpy({view(spots->data(), dtype::f64, {std::ssize(*spots), 4}), spots});
 }
 

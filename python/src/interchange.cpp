@@ -17,8 +17,8 @@ constexpr std::string_view types_in_words =
     "has an element type that Tilewave lacks. Convert it to bool, an integer type, float16, float32 or float64.";
 
 nb::dlpack::dtype dlpack_type(dtype type) {
-  const code kind = type == dtype::boolean ? code::Bool
-                    : is_float(type)       ? code::Float
+  const code kind = type == dtype::boolean      ? code::Bool
+                    : is_float(type)            ? code::Float
                     : to_string(type)[0] == 'u' ? code::UInt
                                                 : code::Int;
   return {static_cast<std::uint8_t>(kind), static_cast<std::uint8_t>(8 * size_of(type)), 1};
@@ -152,9 +152,9 @@ georeference read_georeference(nb::handle dictionary) {
   return place;
 }
 
-constexpr std::array spacings{std::pair("spacing_x", &metadata::spacing_x), std::pair("spacing_y", &metadata::spacing_y),
-                              std::pair("spacing_z", &metadata::spacing_z),
-                              std::pair("spacing_t", &metadata::spacing_t)};
+constexpr std::array spacings{
+    std::pair("spacing_x", &metadata::spacing_x), std::pair("spacing_y", &metadata::spacing_y),
+    std::pair("spacing_z", &metadata::spacing_z), std::pair("spacing_t", &metadata::spacing_t)};
 
 }  // namespace
 

@@ -12,9 +12,35 @@ Reductions also take `skip_nan` and `nodata`. Image steps also take `axes`, `alp
 """
 
 from . import _core
-from ._arrays import add, deinterleave, divide, fill, gather, interleave, invert_permutation, iota, multiply, negate, offsets, scan, scatter, select, subtract
+from ._arrays import (
+    add,
+    deinterleave,
+    divide,
+    fill,
+    gather,
+    interleave,
+    invert_permutation,
+    iota,
+    multiply,
+    negate,
+    offsets,
+    scan,
+    scatter,
+    select,
+    subtract,
+)
 from ._files import Device, devices, read, write
-from ._filters import closing, convolve, gaussian, maximum_filter, mean_filter, median_filter, minimum_filter, opening, tophat
+from ._filters import (
+    closing,
+    convolve,
+    gaussian,
+    maximum_filter,
+    mean_filter,
+    median_filter,
+    minimum_filter,
+    opening,
+    tophat,
+)
 from ._image import Image
 from ._pipeline import Pipeline
 from ._reduce import argmax, argmin, histogram, max, mean, min, minmax, percentile, stddev, sum
@@ -23,4 +49,59 @@ from ._steps import cast, crop, flip, gray, invert, light, pick, project, resize
 
 __version__: str = _core.version
 
-__all__ = ['closing', 'convolve', 'gaussian', 'maximum_filter', 'mean_filter', 'median_filter', 'minimum_filter', 'opening', 'tophat', 'Device', 'Image', 'Pipeline', 'SearchTree', 'add', 'argmax', 'argmin', 'cast', 'crop', 'deinterleave', 'devices', 'divide', 'fill', 'flip', 'gather', 'gray', 'histogram', 'interleave', 'invert', 'invert_permutation', 'iota', 'light', 'max', 'mean', 'min', 'minmax', 'multiply', 'negate', 'offsets', 'percentile', 'pick', 'project', 'read', 'resize', 'scan', 'scatter', 'select', 'stddev', 'stretch', 'subtract', 'sum', 'threshold', 'transpose', 'warp', 'write']
+__all__ = [
+    "Device",
+    "Image",
+    "Pipeline",
+    "SearchTree",
+    "add",
+    "argmax",
+    "argmin",
+    "cast",
+    "closing",
+    "convolve",
+    "crop",
+    "deinterleave",
+    "devices",
+    "divide",
+    "fill",
+    "flip",
+    "gather",
+    "gaussian",
+    "gray",
+    "histogram",
+    "interleave",
+    "invert",
+    "invert_permutation",
+    "iota",
+    "light",
+    "max",
+    "maximum_filter",
+    "mean",
+    "mean_filter",
+    "median_filter",
+    "min",
+    "minimum_filter",
+    "minmax",
+    "multiply",
+    "negate",
+    "offsets",
+    "opening",
+    "percentile",
+    "pick",
+    "project",
+    "read",
+    "resize",
+    "scan",
+    "scatter",
+    "select",
+    "stddev",
+    "stretch",
+    "subtract",
+    "sum",
+    "threshold",
+    "tophat",
+    "transpose",
+    "warp",
+    "write",
+]

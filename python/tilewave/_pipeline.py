@@ -9,7 +9,22 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from . import _core
-from ._options import Array, Border, Bounds, Conditions, DType, Meaning, Number, Path, ProjectOp, ScanOp, Sigma, Size, Step, Writing
+from ._options import (
+    Array,
+    Border,
+    Bounds,
+    Conditions,
+    DType,
+    Meaning,
+    Number,
+    Path,
+    ProjectOp,
+    ScanOp,
+    Sigma,
+    Size,
+    Step,
+    Writing,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -71,7 +86,14 @@ class Pipeline:
         self._steps += ((name, arguments),)
         return self
 
-    def stretch(self, *, percentiles: Bounds | None = None, range: Bounds | None = None, dtype: DType = None, per_channel: bool = False) -> Pipeline:
+    def stretch(
+        self,
+        *,
+        percentiles: Bounds | None = None,
+        range: Bounds | None = None,
+        dtype: DType = None,
+        per_channel: bool = False,
+    ) -> Pipeline:
         """Adds `tilewave.stretch`."""
         return self._append("stretch", percentiles=percentiles, range=range, dtype=dtype, per_channel=per_channel)
 
@@ -79,7 +101,9 @@ class Pipeline:
         """Adds `tilewave.gray`."""
         return self._append("gray", weights=weights, keep_channels=keep_channels)
 
-    def light(self, *, ambient: float = 0, spots: Any = (), units: Literal["fraction", "pixels"] = "fraction") -> Pipeline:
+    def light(
+        self, *, ambient: float = 0, spots: Any = (), units: Literal["fraction", "pixels"] = "fraction"
+    ) -> Pipeline:
         """Adds `tilewave.light`."""
         return self._append("light", ambient=ambient, spots=spot_rows(spots), units=units)
 
@@ -103,9 +127,30 @@ class Pipeline:
         """Adds `tilewave.transpose`."""
         return self._append("transpose")
 
-    def warp(self, matrix: Any = None, *, scale: float = 1, rotate: float = 0, shift: Sequence[float] = (0, 0), size: Sequence[int] | Literal["fit"] | None = None, interpolation: Literal["linear", "nearest"] = "linear", border: Literal["constant", "edge"] = "constant", fill: Number = 0) -> Pipeline:
+    def warp(
+        self,
+        matrix: Any = None,
+        *,
+        scale: float = 1,
+        rotate: float = 0,
+        shift: Sequence[float] = (0, 0),
+        size: Sequence[int] | Literal["fit"] | None = None,
+        interpolation: Literal["linear", "nearest"] = "linear",
+        border: Literal["constant", "edge"] = "constant",
+        fill: Number = 0,
+    ) -> Pipeline:
         """Adds `tilewave.warp`."""
-        return self._append("warp", matrix=matrix, scale=scale, rotate=rotate, shift=shift, size=size, interpolation=interpolation, border=border, fill=fill)
+        return self._append(
+            "warp",
+            matrix=matrix,
+            scale=scale,
+            rotate=rotate,
+            shift=shift,
+            size=size,
+            interpolation=interpolation,
+            border=border,
+            fill=fill,
+        )
 
     def resize(self, size: Sequence[int] | None = None, *, scale: float | None = None) -> Pipeline:
         """Adds `tilewave.resize`."""

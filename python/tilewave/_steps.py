@@ -20,7 +20,15 @@ def apply_step(name: str, image: Array, options: Step, **arguments: Any) -> Arra
     return _core.apply(caller=name, image=image, steps=((name, arguments),), **options)
 
 
-def stretch(image: Array, *, percentiles: Bounds | None = None, range: Bounds | None = None, dtype: DType = None, per_channel: bool = False, **options: Unpack[Step]) -> Array:
+def stretch(
+    image: Array,
+    *,
+    percentiles: Bounds | None = None,
+    range: Bounds | None = None,
+    dtype: DType = None,
+    per_channel: bool = False,
+    **options: Unpack[Step],
+) -> Array:
     """Stretches contrast: `(p - lo) * white / (hi - lo)`, clamped to 0..white of the result.
 
     lo and hi are `range`, or the two `percentiles`, or else the finite minimum and maximum. `dtype` is the result's
@@ -28,19 +36,35 @@ def stretch(image: Array, *, percentiles: Bounds | None = None, range: Bounds | 
     """
     if dtype is None:
         dtype = getattr(options.get("out"), "dtype", None)
-    return apply_step("stretch", image, options, percentiles=percentiles, range=range, dtype=dtype, per_channel=per_channel)
+    return apply_step(
+        "stretch", image, options, percentiles=percentiles, range=range, dtype=dtype, per_channel=per_channel
+    )
 
 
-def gray(image: Array, weights: Sequence[float] = (0.299, 0.587, 0.114), *, keep_channels: bool = False, **options: Unpack[Step]) -> Array:
+def gray(
+    image: Array,
+    weights: Sequence[float] = (0.299, 0.587, 0.114),
+    *,
+    keep_channels: bool = False,
+    **options: Unpack[Step],
+) -> Array:
     """Mixes red, green and blue along `s`. `keep_channels` writes the value to all three. Gray input passes through."""
     return apply_step("gray", image, options, weights=weights, keep_channels=keep_channels)
 
 
-def light(image: Array, *, ambient: float = 0, spots: Any = (), units: Literal["fraction", "pixels"] = "fraction", **options: Unpack[Step]) -> Array:
+def light(
+    image: Array,
+    *,
+    ambient: float = 0,
+    spots: Any = (),
+    units: Literal["fraction", "pixels"] = "fraction",
+    **options: Unpack[Step],
+) -> Array:
     """`min(white, p * (ambient + the sum of the spots))`, in every plane.
 
     `spots` is rows of x, y, radius and brightness, or the path of such a table. At distance d, a spot gives
-    `brightness * clamp(5 - 5 * d / radius, 0, 1)`. Pixel (x, y) lies at (x / width, y / height), or at (x, y) in pixels.
+    `brightness * clamp(5 - 5 * d / radius, 0, 1)`. Pixel (x, y) lies at (x / width, y / height), or at (x, y) with
+    `units="pixels"`.
     """
     return apply_step("light", image, options, ambient=ambient, spots=spot_rows(spots), units=units)
 
@@ -70,17 +94,43 @@ def transpose(image: Array, **options: Unpack[Step]) -> Array:
     return apply_step("transpose", image, options)
 
 
-def warp(image: Array, matrix: Any = None, *, scale: float = 1, rotate: float = 0, shift: Sequence[float] = (0, 0), size: Sequence[int] | Literal["fit"] | None = None, interpolation: Literal["linear", "nearest"] = "linear", border: Literal["constant", "edge"] = "constant", fill: Number = 0, **options: Unpack[Step]) -> Array:
+def warp(
+    image: Array,
+    matrix: Any = None,
+    *,
+    scale: float = 1,
+    rotate: float = 0,
+    shift: Sequence[float] = (0, 0),
+    size: Sequence[int] | Literal["fit"] | None = None,
+    interpolation: Literal["linear", "nearest"] = "linear",
+    border: Literal["constant", "edge"] = "constant",
+    fill: Number = 0,
+    **options: Unpack[Step],
+) -> Array:
     """Applies an affine map to every plane.
 
-    `matrix` is [[A, B, C], [D, E, F]], and takes the input's (x, y) to (Ax + By + C, Dx + Ey + F), with pixel centres at
-    +0.5. Without it, `scale` and `rotate`, in degrees counter-clockwise, are about the centre, and `shift` follows.
+    `matrix` is [[A, B, C], [D, E, F]], and takes the input's (x, y) to (Ax + By + C, Dx + Ey + F), with pixel centres
+    at +0.5. Without it, `scale` and `rotate`, in degrees counter-clockwise, are about the centre, and `shift` follows.
     `size` is the result's (width, height), or "fit" to hold the whole input.
     """
-    return apply_step("warp", image, options, matrix=matrix, scale=scale, rotate=rotate, shift=shift, size=size, interpolation=interpolation, border=border, fill=fill)
+    return apply_step(
+        "warp",
+        image,
+        options,
+        matrix=matrix,
+        scale=scale,
+        rotate=rotate,
+        shift=shift,
+        size=size,
+        interpolation=interpolation,
+        border=border,
+        fill=fill,
+    )
 
 
-def resize(image: Array, size: Sequence[int] | None = None, *, scale: float | None = None, **options: Unpack[Step]) -> Array:
+def resize(
+    image: Array, size: Sequence[int] | None = None, *, scale: float | None = None, **options: Unpack[Step]
+) -> Array:
     """Resizes to (width, height) or by a factor: the area average when shrinking, and linear when enlarging."""
     return apply_step("resize", image, options, size=size, scale=scale)
 

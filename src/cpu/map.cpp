@@ -271,7 +271,8 @@ void map_kernel<V>::on_cpu() const {
   tabulate(*this, table);
   if constexpr (std::is_same_v<V, float>) {
     const stretch_terms<V>& terms = stages[0].terms;
-    if (terms.how == terms.quick) return look_up_bytes(bytes, table, static_cast<int>(terms.low), static_cast<int>(terms.range));
+    if (terms.how == terms.quick)
+      return look_up_bytes(bytes, table, static_cast<int>(terms.low), static_cast<int>(terms.range));
   }
   look_up_bytes(bytes, table, 0, 0);
 }

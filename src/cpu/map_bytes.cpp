@@ -105,7 +105,8 @@ struct ramp_rule {
   template <class D>
   HWY_INLINE hn::Vec<D> many(D d, const u8* from) const {
     const hn::Repartition<u16, D> pairs;
-    const auto parts = hn::BitCast(pairs, hn::Min(hn::SaturatedSub(hn::LoadU(d, from), hn::Set(d, low)), hn::Set(d, range)));
+    const auto parts =
+        hn::BitCast(pairs, hn::Min(hn::SaturatedSub(hn::LoadU(d, from), hn::Set(d, low)), hn::Set(d, range)));
     const auto scale = hn::Set(pairs, static_cast<u16>(1 << shift));
     const auto even = hn::MulHigh(hn::Mul(hn::And(parts, hn::Set(pairs, 255)), scale), hn::Set(pairs, slope));
     const auto odd = hn::MulHigh(hn::Mul(hn::ShiftRight<8>(parts), scale), hn::Set(pairs, slope));
@@ -160,7 +161,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tilewave::detail {
 
-void look_up_bytes(const byte_run& run, const u8 (&table)[256], int low, int range) { TW_DISPATCH(look_up)(run, table, low, range); }
+void look_up_bytes(const byte_run& run, const u8 (&table)[256], int low, int range) {
+  TW_DISPATCH(look_up)(run, table, low, range);
+}
 
 void mix_bytes(const byte_run& run, const float (&weights)[3]) { TW_DISPATCH(mix)(run, weights); }
 

@@ -86,7 +86,7 @@ class scanner {
 #pragma GCC unroll 4
       for (i64 j = 0; j < columns; j += square_side<cell>) {
         turn_squares<cell>(reinterpret_cast<const std::byte*>(from + i * columns + j), columns * cell,
-                          reinterpret_cast<std::byte*>(to + j * rows + i), rows * cell, cell);
+                           reinterpret_cast<std::byte*>(to + j * rows + i), rows * cell, cell);
       }
     }
   }

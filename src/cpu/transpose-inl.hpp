@@ -52,7 +52,8 @@ HWY_INLINE void turn_squares(const std::byte* from, [[maybe_unused]] i64 from_pi
     const hn::ScalableTag<bits_of_size<Cell>> d;
     hn::Vec<decltype(d)> rows[side];
 #pragma GCC unroll 16
-    for (i64 i = 0; i < side; ++i) rows[i] = hn::BitCast(d, load_blocks(bytes, from + i * from_pitch, side * from_pitch));
+    for (i64 i = 0; i < side; ++i)
+      rows[i] = hn::BitCast(d, load_blocks(bytes, from + i * from_pitch, side * from_pitch));
 #pragma GCC unroll 4
     for (i64 round = 1; round < side; round *= 2) {
       hn::Vec<decltype(d)> riffled[side];

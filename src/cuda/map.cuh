@@ -39,7 +39,7 @@ struct map_layout {
   int output_offset = 0;
   int gain_offset = 0;
   int warp_bytes = 0;
-  i64 ahead = 0;        ///< Pixels from a piece to the one that its warp prefetches.
+  i64 ahead = 0;  ///< Pixels from a piece to the one that its warp prefetches.
   light_lists lists{};
   int first_stage = 0;  ///< 1 if the first is a gray that the loading does.
 };
@@ -232,7 +232,8 @@ __global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an
           .width = width,
           .bands = has_bands ? static_cast<u32>(kernel.bands) : 1,
           .first_band = static_cast<u32>(batch.first_band)};
-      const auto near = layout.lists.near(kernel.lights, tile, static_cast<u32>(piece), static_cast<u32>(band_in_plane));
+      const auto near =
+          layout.lists.near(kernel.lights, tile, static_cast<u32>(piece), static_cast<u32>(band_in_plane));
       batch.is_flat = light_up(kernel.lights, near, tile, reinterpret_cast<std::byte*>(map_memory) + layout.gain_offset,
                                layout.warp_bytes, batch.flat_gain);
     }
@@ -245,7 +246,8 @@ __global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an
     batch.channels = Channels;
     batch.load_input();
 #pragma unroll 1
-    for (int i = layout.first_stage; i < kernel.stage_count; ++i) chain_runner<batch_type>::run(kernel.stages[i], batch);
+    for (int i = layout.first_stage; i < kernel.stage_count; ++i)
+      chain_runner<batch_type>::run(kernel.stages[i], batch);
     if (Channels < 3 || batch.channels == Channels) {
       batch.template store_output<Channels>();
     } else if (Channels == 4 && batch.channels == 2) {
@@ -259,7 +261,9 @@ __global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an
              lane, warp_threads);
 }
 
-extern "C" { __attribute__((weak)) int tw_tune[16]; }
+extern "C" {
+__attribute__((weak)) int tw_tune[16];
+}
 template <class V, int Channels, map_version Version>
 void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
   map_layout layout{.input_pixel = kernel.channels * static_cast<int>(size_of(kernel.input.type)),
@@ -277,7 +281,8 @@ void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
   constexpr int batch = groups_in_a_batch<V, Channels, Version> * group_pixels;
   const int room = on.limits().shared_memory - static_cast<int>(sizeof(tile_spots));
   const int most = std::min(tw_tune[0] ? tw_tune[0] : (kernel.has_light ? 8 : 6) * 1024, room / 2 / most_map_warps);
-  layout.piece = std::max(std::min(most / pixel_bytes, (tw_tune[1] ? tw_tune[1] : 4096) / read_bytes) / batch, 1) * batch;
+  layout.piece =
+      std::max(std::min(most / pixel_bytes, (tw_tune[1] ? tw_tune[1] : 4096) / read_bytes) / batch, 1) * batch;
   if (kernel.has_light) layout.piece = std::min(layout.piece, light_tile_width);
   layout.piece = static_cast<int>(std::min<i64>(layout.piece, round_up(kernel.run_length, batch)));
   layout.warp_bytes = layout.piece * pixel_bytes;
@@ -292,10 +297,12 @@ void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
   }
   layout.output_offset = in_place ? 0 : offset;
   layout.gain_offset = layout.warp_bytes - layout.piece * gain_bytes;
-  layout.ahead = tw_tune[2] < 0 ? 0 : prefetch_distance(on.limits()) * (tw_tune[2] ? tw_tune[2] : 4) / 4 / pixel_bytes / 128 * 128;
+  layout.ahead =
+      tw_tune[2] < 0 ? 0 : prefetch_distance(on.limits()) * (tw_tune[2] ? tw_tune[2] : 4) / 4 / pixel_bytes / 128 * 128;
   std::shared_ptr<std::byte> lists;
   if (kernel.has_light && kernel.bands == 1) {
-    const light_grid tiles{kernel.first_x, kernel.first_y, layout.piece, map_warps, layout.pieces_in_a_run, layout.bands_in_a_plane};
+    const light_grid tiles{kernel.first_x, kernel.first_y,         layout.piece,
+                           map_warps,      layout.pieces_in_a_run, layout.bands_in_a_plane};
     lists = layout.lists.make(on, kernel.lights, tiles);
   }
   const i64 blocks = kernel.has_light

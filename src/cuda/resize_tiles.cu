@@ -70,7 +70,8 @@ __global__ void __launch_bounds__(warps* warp_threads)
   int lead = static_cast<int>(reinterpret_cast<std::uintptr_t>(corner) % 16 / sizeof(T));
   if (lead > (x - kernel.source.x) * samples || (Alpha && lead % 4 != 0)) lead = 0;
   const int needed = lead + (across[width - 1].first + across[width - 1].count - x) * samples;
-  const auto length = static_cast<int>(min(round_up(needed, per_vector<T>), lead + (kernel.source.right() - x) * samples));
+  const auto length =
+      static_cast<int>(min(round_up(needed, per_vector<T>), lead + (kernel.source.right() - x) * samples));
   for (int row = warp; row < source_height; row += warps) {
     load_tile(reinterpret_cast<std::byte*>(staged + row * tiling.line),
               reinterpret_cast<const std::byte*>(corner - lead) + row * kernel.from_row, length * sizeof(T), lane,
@@ -130,7 +131,8 @@ bool try_tiles(cuda_launch& on, const resize_kernel& kernel) {
   // Lines are as long as a warp's threads fill, and tiles as high as there is room for.
   for (const i64 line : {512, 256, 128}) {
     const i64 pixels = (line - slack_bytes / i64{sizeof(T)}) / kernel.samples - 3;
-    const i64 width = std::min(static_cast<i64>(static_cast<double>(pixels) * kernel.inner_across), 512 / kernel.samples);
+    const i64 width =
+        std::min(static_cast<i64>(static_cast<double>(pixels) * kernel.inner_across), 512 / kernel.samples);
     for (i64 height = 4 * warps; width > 0 && height >= (line == 512 ? 2 : 1) * warps; height /= 2) {
       const i64 rows = reach(height, kernel.inner_down);
       const i64 bytes = (width * kernel.samples + height) * i64{sizeof(taps<V>)} +
@@ -138,7 +140,8 @@ bool try_tiles(cuda_launch& on, const resize_kernel& kernel) {
       const i64 across = divide_up(kernel.target.width, width);
       const i64 down = divide_up(kernel.target.height, height);
       if (bytes > room || across * down * kernel.planes() >= i64{1} << 31) continue;
-      on.run(resize_tiles<T, Alpha>, across * down * kernel.planes(), warps * warp_threads, static_cast<int>(bytes), kernel,
+      on.run(resize_tiles<T, Alpha>, across * down * kernel.planes(), warps * warp_threads, static_cast<int>(bytes),
+             kernel,
              {static_cast<int>(width), static_cast<int>(height), static_cast<u32>(across), static_cast<u32>(down),
               static_cast<int>(line)});
       return true;

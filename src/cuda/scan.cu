@@ -109,7 +109,8 @@ __device__ __forceinline__ typename Rule::total chain(typename Rule::total own, 
 }
 
 template <class Rule>
-__global__ void __launch_bounds__(threads, 4) scan(const __grid_constant__ scan_kernel kernel, tile_state* states, i64 ahead) {
+__global__ void __launch_bounds__(threads, 4)
+    scan(const __grid_constant__ scan_kernel kernel, tile_state* states, i64 ahead) {
   using held = typename Rule::held;
   using total = typename Rule::total;
   using vector = pack<held, per_vector<held>>;
@@ -197,7 +198,8 @@ void scan_kernel::on_cuda(cuda_launch& on) const {
   with_scan_rule(kind, [&]<class Rule>(Rule) {
     const i64 tiles = divide_up(output_count, Rule::tile);
     const auto states = tiles > 1 && tile_totals == nullptr ? on.scratch(tiles * i64{sizeof(tile_state)}) : nullptr;
-    on.run(scan<Rule>, tiles, threads, threads * scan_run_bytes, *this, reinterpret_cast<tile_state*>(states.get()), prefetch_distance(on.limits()));
+    on.run(scan<Rule>, tiles, threads, threads * scan_run_bytes, *this, reinterpret_cast<tile_state*>(states.get()),
+           prefetch_distance(on.limits()));
   });
 }
 

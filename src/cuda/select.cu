@@ -113,8 +113,8 @@ void select_kernel::on_cuda(cuda_launch& on) const {
     constexpr int tile = warps * rounds<T> * warp_threads;
     const i64 tiles = divide_up(count, tile);
     const auto states = tiles > 1 ? on.scratch(tiles * i64{sizeof(tile_state)}) : nullptr;
-    on.run(select<T>, tiles, warps * warp_threads, tile * sizeof(T), *this,
-           reinterpret_cast<tile_state*>(states.get()), prefetch_distance(on.limits()));
+    on.run(select<T>, tiles, warps * warp_threads, tile * sizeof(T), *this, reinterpret_cast<tile_state*>(states.get()),
+           prefetch_distance(on.limits()));
   });
 }
 

@@ -120,9 +120,11 @@ std::shared_ptr<light_tables> place_spots(context& call, const light_options& op
 
   // A core takes about a fifth of a nanosecond for each spot that is near a pixel.
   const scales share{1 / static_cast<double>(width), 1 / static_cast<double>(height)};
-  tables->cost = std::transform_reduce(options.spots.begin(), options.spots.end(), 0.0, std::plus{}, [&](const spot& each) {
-    return 0.2 * std::min((2 * each.radius * unit.x + 128) * share.x, 1.0) * std::min(2 * each.radius * unit.y * share.y, 1.0);
-  });
+  tables->cost =
+      std::transform_reduce(options.spots.begin(), options.spots.end(), 0.0, std::plus{}, [&](const spot& each) {
+        return 0.2 * std::min((2 * each.radius * unit.x + 128) * share.x, 1.0) *
+               std::min(2 * each.radius * unit.y * share.y, 1.0);
+      });
   return tables;
 }
 

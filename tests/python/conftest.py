@@ -5,7 +5,6 @@ import sysconfig
 
 import hypothesis
 import pytest
-
 import tilewave as tw
 
 hypothesis.settings.register_profile(

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
+import tilewave as tw
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import INTEGERS, any_array, assert_same, noise
-
-import tilewave as tw
 
 
 @given(values=any_array(INTEGERS[:6], min_side=0))

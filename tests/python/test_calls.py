@@ -12,9 +12,8 @@ import weakref
 
 import numpy as np
 import pytest
-from samples import assert_same, noise, read_only
-
 import tilewave as tw
+from samples import assert_same, noise, read_only
 
 VALUES = np.arange(12, dtype=np.uint8).reshape(3, 4)
 #: A terabyte that takes no memory, and many seconds to add up.

@@ -5,11 +5,10 @@ import signal
 
 import numpy as np
 import pytest
+import tilewave as tw
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import FLOATS, INTEGERS, any_array, assert_same, noise
-
-import tilewave as tw
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -135,7 +134,9 @@ def test_point_steps(name, options, dtype, samples, device):
     assert_agree(name, values, da.from_array(values, (2, 1, 8, 9, 2)), device, axes="zcyxs", **options)
 
 
-@pytest.mark.parametrize("values", [np.full((6, 8), 77, np.uint8), np.full((6, 8), np.nan), noise((6, 8), "float32") * 1e-30])
+@pytest.mark.parametrize(
+    "values", [np.full((6, 8), 77, np.uint8), np.full((6, 8), np.nan), noise((6, 8), "float32") * 1e-30]
+)
 @pytest.mark.parametrize("options", [{}, {"percentiles": (20, 70)}])
 def test_stretch_of_constant_missing_and_tiny_values(values, options):
     assert_agree("stretch", values, da.from_array(values, 4), **options)

@@ -3,9 +3,8 @@ import pickle
 
 import numpy as np
 import pytest
-from samples import assert_same, noise
-
 import tilewave as tw
+from samples import assert_same, noise
 
 SPACINGS = {"spacing_x": 0.5, "spacing_y": 0.25, "spacing_z": 2.0, "unit": "um"}
 
@@ -28,7 +27,13 @@ def test_an_image_keeps_its_meaning_through_files_and_steps(tmp_path):
     samples = noise((5, 2, 8, 6), "uint16")
     tw.write(tmp_path / "stack.tif", tw.Image(samples, axes="zcyx", metadata=SPACINGS), compression="deflate")
     stack = tw.read(tmp_path / "stack.tif")
-    assert (stack.axes, stack.white, stack.alpha, stack.nodata, stack.metadata) == ("zcyx", 65535, False, None, SPACINGS)
+    assert (stack.axes, stack.white, stack.alpha, stack.nodata, stack.metadata) == (
+        "zcyx",
+        65535,
+        False,
+        None,
+        SPACINGS,
+    )
     flat = tw.Pipeline().project().transpose()(stack)
     assert (flat.axes, flat.metadata) == ("cyx", {"spacing_x": 0.25, "spacing_y": 0.5, "unit": "um"})
     assert_same(flat, samples.max(0).swapaxes(1, 2))

@@ -5,9 +5,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from samples import FLOATS, INTEGERS, assert_same, noise
-
 import tilewave as tw
+from samples import FLOATS, INTEGERS, assert_same, noise
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 

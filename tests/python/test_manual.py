@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from samples import noise
-
 import tilewave as tw
+from samples import noise
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = {

@@ -3,11 +3,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+import tilewave as tw
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import FLOATS, INTEGERS, any_array, assert_same, noise
-
-import tilewave as tw
 
 
 @given(values=any_array([*INTEGERS, "bool"], min_side=0))
@@ -33,7 +32,9 @@ def test_a_large_sum_is_fsum_in_any_budget(device):
     assert {tw.sum(values, device=device, memory=memory) for memory in (None, "1M", 2**21)} == {math.fsum(values)}
 
 
-@given(values=any_array(), name=st.sampled_from(["min", "max", "argmin", "argmax"]), axis=st.sampled_from([None, 0, -1]))
+@given(
+    values=any_array(), name=st.sampled_from(["min", "max", "argmin", "argmax"]), axis=st.sampled_from([None, 0, -1])
+)
 def test_extremes_match_numpy(values, name, axis, device):
     found = getattr(tw, name)(values, axis, device=device)
     assert isinstance(found, int | float if axis is None else np.ndarray)

@@ -5,17 +5,24 @@ import subprocess
 
 import numpy as np
 import pytest
+import tilewave as tw
 from samples import assert_same, noise
 from scipy import ndimage
 
-import tilewave as tw
-
 # Each step with every option set, and the same for the command.
 STEPS = [
-    ("stretch", {"percentiles": (5, 90), "dtype": "u16", "per_channel": True}, "--percentiles 5,90 --dtype u16 --per-channel"),
+    (
+        "stretch",
+        {"percentiles": (5, 90), "dtype": "u16", "per_channel": True},
+        "--percentiles 5,90 --dtype u16 --per-channel",
+    ),
     ("stretch", {"range": (10, 99)}, "--range 10,99"),
     ("gray", {"weights": (0.5, 0.25, 0.125), "keep_channels": True}, "--weights 0.5,0.25,0.125 --keep-channels"),
-    ("light", {"ambient": 0.25, "spots": [(3, 4, 5, 2)], "units": "pixels"}, "--ambient 0.25 --spot 3,4,5,2 --units pixels"),
+    (
+        "light",
+        {"ambient": 0.25, "spots": [(3, 4, 5, 2)], "units": "pixels"},
+        "--ambient 0.25 --spot 3,4,5,2 --units pixels",
+    ),
     ("invert", {}, ""),
     ("threshold", {}, "otsu"),
     ("threshold", {"value": 77}, "77"),
@@ -23,9 +30,21 @@ STEPS = [
     ("negate", {}, ""),
     ("project", {"op": "mean", "axis": "y"}, "--op mean --axis y"),
     ("transpose", {}, ""),
-    ("warp", {"matrix": [[1, 0.5, 2], [0.25, 1, -1]], "size": (7, 9), "fill": 8}, "--matrix 1,0.5,2,0.25,1,-1 --size 7x9 --fill 8"),
-    ("warp", {"scale": 2, "rotate": 17, "shift": (1, 3), "border": "edge"}, "--scale 2 --rotate 17 --shift 1,3 --border edge"),
-    ("warp", {"rotate": 30, "size": "fit", "interpolation": "nearest"}, "--rotate 30 --size fit --interpolation nearest"),
+    (
+        "warp",
+        {"matrix": [[1, 0.5, 2], [0.25, 1, -1]], "size": (7, 9), "fill": 8},
+        "--matrix 1,0.5,2,0.25,1,-1 --size 7x9 --fill 8",
+    ),
+    (
+        "warp",
+        {"scale": 2, "rotate": 17, "shift": (1, 3), "border": "edge"},
+        "--scale 2 --rotate 17 --shift 1,3 --border edge",
+    ),
+    (
+        "warp",
+        {"rotate": 30, "size": "fit", "interpolation": "nearest"},
+        "--rotate 30 --size fit --interpolation nearest",
+    ),
     ("resize", {"size": (5, 20)}, "--size 5x20"),
     ("resize", {"scale": 0.5}, "--scale 0.5"),
     ("crop", {"x": 1, "y": 2, "width": 3, "height": 4}, "1,2,3,4"),
@@ -42,7 +61,7 @@ STEPS = [
     ("scan", {"op": "max", "exclusive": True}, "--op max --exclusive"),
     ("offsets", {}, ""),
     ("select", {"gt": 9, "indices": True}, "--gt 9 --indices"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("name", "options", "words"), STEPS)

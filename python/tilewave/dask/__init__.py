@@ -9,9 +9,52 @@ import importlib.util
 if importlib.util.find_spec("dask") is None:
     raise ModuleNotFoundError("tilewave.dask needs Dask. Install tilewave[dask].", name="dask")
 
-from ._filters import closing, convolve, gaussian, maximum_filter, mean_filter, median_filter, minimum_filter, opening, tophat
+from ._filters import (
+    closing,
+    convolve,
+    gaussian,
+    maximum_filter,
+    mean_filter,
+    median_filter,
+    minimum_filter,
+    opening,
+    tophat,
+)
 from ._points import add, cast, divide, gray, invert, light, multiply, negate, stretch, subtract, threshold
 from ._reductions import argmax, argmin, histogram, max, mean, min, minmax, percentile, stddev, sum
 from ._scan import scan, select
 
-__all__ = ['closing', 'convolve', 'gaussian', 'maximum_filter', 'mean_filter', 'median_filter', 'minimum_filter', 'opening', 'tophat', 'add', 'argmax', 'argmin', 'cast', 'divide', 'gray', 'histogram', 'invert', 'light', 'max', 'mean', 'min', 'minmax', 'multiply', 'negate', 'percentile', 'scan', 'select', 'stddev', 'stretch', 'subtract', 'sum', 'threshold']
+__all__ = [
+    "add",
+    "argmax",
+    "argmin",
+    "cast",
+    "closing",
+    "convolve",
+    "divide",
+    "gaussian",
+    "gray",
+    "histogram",
+    "invert",
+    "light",
+    "max",
+    "maximum_filter",
+    "mean",
+    "mean_filter",
+    "median_filter",
+    "min",
+    "minimum_filter",
+    "minmax",
+    "multiply",
+    "negate",
+    "opening",
+    "percentile",
+    "scan",
+    "select",
+    "stddev",
+    "stretch",
+    "subtract",
+    "sum",
+    "threshold",
+    "tophat",
+]

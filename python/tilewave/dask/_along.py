@@ -45,7 +45,7 @@ def _stages(name: str, array: da.Array, length: int, counted: Filter) -> tuple[C
         return lambda block: extreme(block)[None], extreme
     if name not in ("sum", "mean") or counted.skip_nan or counted.nodata is not None:
         return ()
-    total = functools.partial(_reduce.sum, axis=0, **where)
+    total: Callable[[Block], Block] = functools.partial(_reduce.sum, axis=0, **where)
     if array.dtype.kind == "f":
         mean = functools.partial(mean_of, count=length, where=where)
         return functools.partial(exact_terms, where=where), total if name == "sum" else mean

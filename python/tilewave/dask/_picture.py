@@ -66,7 +66,9 @@ class Picture:
             places = block_info[0]["array-location"]
             return function(block, {axis: slice(*place) for axis, place in zip(axes, places, strict=True)})
 
-        chunks = [sample.shape[-1:] if axis == "s" else own for axis, own in zip(axes, self.samples.chunks, strict=True)]
+        chunks = [
+            sample.shape[-1:] if axis == "s" else own for axis, own in zip(axes, self.samples.chunks, strict=True)
+        ]
         return self.samples.map_blocks(
             placed,
             token=self._name,

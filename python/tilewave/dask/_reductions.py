@@ -87,7 +87,7 @@ def percentile(values: da.Array, q: Number | Sequence[Number], **options: Unpack
     """`tilewave.percentile`, in one pass for each 16 bits of the type."""
     counted = _filter("percentile", values, options)
     is_single = isinstance(_reduce.percentile(np.empty(0, values.dtype), q, device="cpu"), float)
-    found = percentiles_of(values, np.ravel(q).tolist(), counted)
+    found = percentiles_of(values, np.asarray(q, float).ravel().tolist(), counted)
     return found[0] if is_single else found
 
 

@@ -59,7 +59,9 @@ def _integer_sum(dtype: np.dtype[Any], options: dict[str, Any], where: Where) ->
         if carry is None:
             return _arrays.scan(block, **options)
         try:
-            return _after(carry if options["dtype"] is None else (carry - lowest) % wrap + lowest, block, dtype, options)
+            return _after(
+                carry if options["dtype"] is None else (carry - lowest) % wrap + lowest, block, dtype, options
+            )
         except OverflowError:
             raise OverflowError(f"scan: a sum does not fit {dtype}. Name a dtype to let it wrap.") from None
 

@@ -31,7 +31,7 @@ def _integer_moments(array: da.Array, counted: Filter, with_squares: bool = Fals
 def sum(array: da.Array, counted: Filter) -> int | float:
     if array.dtype.kind == "f":
         return _reduce.sum(whole_terms(array, counted.kept, counted.where)[0], device="cpu")
-    return fold(array, lambda block: _reduce.sum(block, **counted.options), builtins.sum)
+    return fold(array, lambda block: int(_reduce.sum(block, **counted.options)), lambda parts: builtins.sum(parts))
 
 
 def mean(array: da.Array, counted: Filter) -> float:
