@@ -58,7 +58,7 @@ void functor_rows(suite& all) {
     return twin_row(
         all, first, bytes / 2 * 3, ceiling::copy, 0.93,
         [=](const array& to) {
-          transform(span_of<float>(first), span_of<float>(second), span_of<float>(to), plus{}, on);
+          tilewave::transform(span_of<float>(first), span_of<float>(second), span_of<float>(to), plus{}, on);
         },
         [=](const array& to) { add(first, second, to, on); });
   });
@@ -66,7 +66,7 @@ void functor_rows(suite& all) {
     const array data = all.random(dtype::u32).placed;
     return twin_row(
         all, array(dtype::u64, {1}), bytes, ceiling::read, 0.95,
-        [=](const array& to) { reduce(span_of<word>(data), span_of<std::uint64_t>(to), 0, plus{}, on); },
+        [=](const array& to) { tilewave::reduce(span_of<word>(data), span_of<std::uint64_t>(to), 0, plus{}, on); },
         [=](const array& to) { sum(data, std::nullopt, to, {}, on); });
   });
   all.add("own scan u32", [&] {

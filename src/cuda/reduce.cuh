@@ -49,7 +49,7 @@ __device__ __forceinline__ void add_vector(extremes_accumulator<T>& total, uint4
 /// Gives thread `member` of `members` its share of a contiguous line, in 16-byte loads between the ragged ends.
 template <class Accumulator, class T>
 __device__ __forceinline__ void add_line(Accumulator& total, const T* line, i64 length, i64 member, i64 members,
-                                         const value_filter& filter, place at) {
+                                         const value_filter& filter, place at, int ahead) {
   constexpr int width = per_vector<T>;
   constexpr int in_flight = 4;
   const i64 to_boundary = static_cast<i64>((0 - reinterpret_cast<std::uintptr_t>(line)) % 16 / sizeof(T));
@@ -61,6 +61,11 @@ __device__ __forceinline__ void add_line(Accumulator& total, const T* line, i64 
 #pragma unroll
     for (int k = 0; k < in_flight; ++k) {
       if (first + k * members < vectors) loaded[k] = __ldg(body + first + k * members);
+    }
+    // Each warp asks for some of its next vectors, so that memory stays busy while it adds.
+    if (const i64 next = first - threadIdx.x % warp_threads + (in_flight + threadIdx.x % warp_threads / 4) * members + threadIdx.x % 4 * 8;
+        threadIdx.x % warp_threads < 4 * ahead && next < vectors) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(body + next));
     }
 #pragma unroll
     for (int k = 0; k < in_flight; ++k) {
@@ -77,7 +82,7 @@ __device__ __forceinline__ void add_line(Accumulator& total, const T* line, i64 
 /// Reduces contiguous lines. A team of 1 to 32 threads takes a line, or else `shares` whole blocks do.
 template <class Accumulator>
 __global__ void __launch_bounds__(reduce_threads, 4)
-    reduce_rows(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, int team, int shares) {
+    reduce_rows(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, int team, int shares, int ahead) {
   using T = typename Accumulator::value_type;
   constexpr bool has_overflow = requires { empty.sum.lost; };
   constexpr int overflow_words = sizeof(wide_sum) / sizeof(u64);
@@ -106,7 +111,7 @@ __global__ void __launch_bounds__(reduce_threads, 4)
       asm volatile("prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const T*>(in.data) + later * in.outer_stride));
     if (has_line) {
       add_line(total, reinterpret_cast<const T*>(in.data) + line * in.outer_stride, in.length,
-               i64{share} * team + member, i64{shares} * team, in.filter, at);
+               i64{share} * team + member, i64{shares} * team, in.filter, at, ahead);
     }
 
     // Only the threads whose totals still count may merge: a merge can spill, which is not undone.
@@ -238,6 +243,7 @@ __global__ void __launch_bounds__(reduce_threads)
   }
 }
 
+extern "C" { __attribute__((weak)) int tw_tune[16]; }
 template <class Accumulator>
 void launch_rows(cuda_launch& on, const reduce_kernel& kernel, const Accumulator& empty) {
   const reduction_input& in = kernel.input;
@@ -249,10 +255,10 @@ void launch_rows(cuda_launch& on, const reduce_kernel& kernel, const Accumulator
   const i64 groups = divide_up(in.outer, reduce_threads / team);
   const i64 most_shares = needs_block && kernel.tallies != nullptr ? divide_up(batches, reduce_threads) : 1;
   // More blocks than run at once even out the multiprocessors' speeds, but an exact sum takes long to merge.
-  const i64 waves = requires { empty.sum.lost; } ? 1 : 8;
+  const i64 waves = tw_tune[3] ? tw_tune[3] : requires { empty.sum.lost; } ? 1 : 8;
   const i64 shares = std::clamp<i64>(waves * resident / groups, 1, most_shares);
   on.run(reduce_rows<Accumulator>, std::min(groups, 16 * resident) * shares, reduce_threads, 0, kernel, empty, team,
-         static_cast<int>(shares));
+         static_cast<int>(shares), needs_block ? tw_tune[4] : 0);
 }
 
 template <class Accumulator>

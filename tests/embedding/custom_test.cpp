@@ -182,10 +182,10 @@ TEST_P(functors, count_what_does_not_fit_and_write_nothing_past_the_output) {
 TEST(functors_without_nvcc, run_any_callable_on_the_cpu) {
   const std::vector<int> table{10, 20, 30};
   std::vector<int> values{2, 0, 1};
-  transform(values, values, [table](int i) { return table.at(i); });
+  tilewave::transform(values, values, [table](int i) { return table.at(i); });
   EXPECT_EQ(values, (std::vector{30, 10, 20}));
-  EXPECT_EQ(reduce(values, 0.5, std::plus{}), 60.5);
-  EXPECT_THROW(transform(values, values, [table](int i) { return table.at(i); }), std::out_of_range);
+  EXPECT_EQ(tilewave::reduce(values, 0.5, std::plus{}), 60.5);
+  EXPECT_THROW(tilewave::transform(values, values, [table](int i) { return table.at(i); }), std::out_of_range);
 }
 
 TEST(functors_without_nvcc, refuse_a_gpu_unless_told_to_use_the_cpu) {
@@ -193,9 +193,9 @@ TEST(functors_without_nvcc, refuse_a_gpu_unless_told_to_use_the_cpu) {
   const std::vector<float> values{1, 2};
   const array on_gpu = copy(values, location::on_gpu());
   EXPECT_TRUE(refuses<device_error>("reduce: the executor names a GPU, but the functor has no GPU code",
-                                    [&] { reduce(values, 0.0F, product{}, executor({.device = "gpu"})); }));
-  EXPECT_TRUE(refuses<device_error>("the data is on a GPU", [&] { reduce(span_of<float>(on_gpu), 0.0F, product{}); }));
-  EXPECT_EQ(reduce(span_of<float>(on_gpu), 0.0F, product{}, executor({.device = "cpu"})), 3);
+                                    [&] { tilewave::reduce(values, 0.0F, product{}, executor({.device = "gpu"})); }));
+  EXPECT_TRUE(refuses<device_error>("the data is on a GPU", [&] { tilewave::reduce(span_of<float>(on_gpu), 0.0F, product{}); }));
+  EXPECT_EQ(tilewave::reduce(span_of<float>(on_gpu), 0.0F, product{}, executor({.device = "cpu"})), 3);
 }
 
 TEST(functors_without_nvcc, refuse_arrays_that_do_not_match) {
@@ -204,10 +204,10 @@ TEST(functors_without_nvcc, refuse_arrays_that_do_not_match) {
   const auto is_any = [](float) { return true; };
   EXPECT_TRUE(
       refuses("scan: the output must have 4 elements, not 3", [&] { scan(all.first(4), all.last(3), 0, product{}); }));
-  EXPECT_TRUE(refuses("the inputs have 8 and 4", [&] { transform(all, all.first(4), all, product{}); }));
+  EXPECT_TRUE(refuses("the inputs have 8 and 4", [&] { tilewave::transform(all, all.first(4), all, product{}); }));
   EXPECT_TRUE(refuses("overlaps", [&] { scan(all.first(7), all.last(7), 0, product{}); }));
   EXPECT_TRUE(refuses("overlaps", [&] { select(all, all, is_any); }));
-  EXPECT_TRUE(refuses("must have 1 element,", [&] { reduce(all.first(4), all.last(2), 0, product{}); }));
+  EXPECT_TRUE(refuses("must have 1 element,", [&] { tilewave::reduce(all.first(4), all.last(2), 0, product{}); }));
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ template <class Function, class Output, class... Inputs>
 int transform(const void* functor, const chunk& part, void* stream) {
   constexpr std::size_t widest = std::max({sizeof(Output), sizeof(Inputs)...});
   constexpr bool fills_words = 16 % sizeof(Output) == 0 && ((16 % sizeof(Inputs) == 0) && ...);
-  constexpr int n = fills_words ? 16 / widest : 1;
+  static constexpr int n = fills_words ? 16 / widest : 1;
   return [&]<std::size_t... Which>(std::index_sequence<Which...>) {
     const auto is_aligned = [](const void* data, std::size_t width) {
       return reinterpret_cast<std::uintptr_t>(data) % (n * width) == 0;

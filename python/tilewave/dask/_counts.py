@@ -74,7 +74,7 @@ class _Search:
     def _narrowed(self, prefix: int, rank: int, done: int, counts: np.ndarray[Any, Any]) -> tuple[int, int]:
         """Adds a digit to the `done` bits of a prefix, and gives the rank among the values that start so."""
         kind = self._array.dtype.kind
-        order = np.arange(len(counts))
+        order: np.ndarray[Any, Any] = np.arange(len(counts))
         if done == 0 and kind in "if":
             positive, negative = np.split(order, 2)
             order = np.concatenate([negative[::-1] if kind == "f" else negative, positive])
