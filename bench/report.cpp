@@ -26,12 +26,12 @@ std::string verdict_of(const result& done) {
 void print_heading() {
   for (const device_info& device : devices())
     fmt::print("{}: {}, {}, {} units\n", device.id, device.name, device.features, device.units);
-  fmt::print("{:<8}{:<34}{:>10}{:>10}{:>7}  {:<12}{:<9}{:>10}{:>7}{:>8}\n", "", "work", "ms", "ceiling", "share",
+  fmt::print("{:<8}{:<34}{:>10}{:>10}{:>7}  {:<13}{:<9}{:>10}{:>7}{:>8}\n", "", "work", "ms", "ceiling", "share",
              "target", "peer", "ms", "share", "speedup");
 }
 
 void print_row(const result& done) {
-  fmt::print("{:<8}{:<34}{:>10.3f}{:>10}{:>7}  {:<12}{:<9}{:>10}{:>7}{:>8}  {}\n", done.section, done.name,
+  fmt::print("{:<8}{:<34}{:>10.3f}{:>10}{:>7}  {:<13}{:<9}{:>10}{:>7}{:>8}  {}\n", done.section, done.name,
              done.seconds * 1e3, ratio_text(done.ceiling_seconds, 1e-3, ""),
              ratio_text(done.ceiling_seconds, done.seconds, ""), verdict_of(done),
              done.peer_seconds > 0 ? done.measured.rival.name : "", ratio_text(done.peer_seconds, 1e-3, ""),

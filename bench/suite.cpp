@@ -8,12 +8,15 @@
 
 #include "ceilings.hpp"
 
-#include <cstring>
-extern "C" {
-__attribute__((weak)) int tw_tune[16];
-}
 namespace tilewave::bench {
 namespace {
+
+constexpr int turns = 3;
+
+double median_of(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values.empty() ? 0 : values[values.size() / 2];
+}
 
 std::uint64_t mixed(std::uint64_t value) {
   value = (value + 1) * 0x9E3779B97F4A7C15;
@@ -71,18 +74,17 @@ array suite::output(dtype type, const shape& lengths) const {
   return memory;
 }
 
-double suite::median_seconds(const action& run) const {
+void suite::time(const action& run, bool is_cold, std::vector<double>& seconds) const {
   using clock = std::chrono::steady_clock;
-  run();
-  std::vector<double> times;
+  if (!run) return;
+  // Short work is warmed up at every turn, because its threads have gone to sleep.
+  if (is_cold || seconds.back() < 0.05) run();
   double total = 0;
-  while (std::ssize(times) < settings_.runs && (times.size() < 3 || total < 0.5)) {
+  for (int done = 0; done * turns < settings_.runs && total < 0.15; ++done) {
     const auto start = clock::now();
     run();
-    total += times.emplace_back(std::chrono::duration<double>(clock::now() - start).count());
+    total += seconds.emplace_back(std::chrono::duration<double>(clock::now() - start).count());
   }
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
 }
 
 void suite::add(const std::string& name, const std::function<row()>& make) {
@@ -93,23 +95,20 @@ void suite::add(const std::string& name, const std::function<row()>& make) {
   }
   result done{section_, name, make()};
   row& job = done.measured;
-  done.seconds = median_seconds(job.run);
-  done.is_right = job.check();
-  if (job.rival.run) done.peer_seconds = median_seconds(job.rival.run);
-  if (job.against != ceiling::none)
-    done.ceiling_seconds = median_seconds(ceiling_for(job.against, job.bytes, on_gpu()));
-  if (const char* sweep = getenv("TW_SWEEP")) {  // TEMP
-    std::string text = sweep;
-    printf("%s:", name.c_str());
-    for (char* item = strtok(text.data(), " "); item; item = strtok(nullptr, " ")) {
-      int k[4] = {15, 15, 15, 15}, v[4]{};
-      sscanf(item, "%d=%d,%d=%d,%d=%d,%d=%d", k, v, k + 1, v + 1, k + 2, v + 2, k + 3, v + 3);
-      for (int i = 0; i < 4; ++i) tw_tune[k[i]] = v[i];
-      printf("  %s %.3f", item, done.ceiling_seconds / median_seconds(job.run));
-      for (int& t : tw_tune) t = 0;
-    }
-    puts("");
+  const action limit = job.against == ceiling::none ? nullptr : ceiling_for(job.against, job.bytes, on_gpu());
+  // Taking turns spreads a machine's slow spells over all three.
+  std::vector<double> own;
+  std::vector<double> peers;
+  std::vector<double> limits;
+  for (int turn = 0; turn < turns; ++turn) {
+    time(job.run, turn == 0, own);
+    if (turn == 0) done.is_right = job.check();
+    time(job.rival.run, turn == 0, peers);
+    time(limit, turn == 0, limits);
   }
+  done.seconds = median_of(own);
+  done.peer_seconds = median_of(peers);
+  done.ceiling_seconds = median_of(limits);
   job.run = job.rival.run = nullptr;
   job.check = nullptr;
   if (!settings_.is_json) print_row(done);

@@ -74,7 +74,7 @@ class suite {
 
   /// The first on the GPU, and the second on the CPU.
   template <class T>
-  [[nodiscard]] T either(T gpu, T cpu) const {
+  [[nodiscard]] T either(const T& gpu, const T& cpu) const {
     return on_gpu() ? gpu : cpu;
   }
 
@@ -94,7 +94,8 @@ class suite {
   [[nodiscard]] const std::vector<result>& results() const { return results_; }
 
  private:
-  [[nodiscard]] double median_seconds(const action& run) const;
+  /// Adds the times of one turn of runs.
+  void time(const action& run, bool is_cold, std::vector<double>& seconds) const;
 
   std::string section_;
   settings settings_;

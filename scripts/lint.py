@@ -58,7 +58,8 @@ def cuda_flags(source: Path, commands: dict[Path, str]) -> list[str] | None:
         return None
     toolkit = Path(nvcc).resolve().parent.parent
     flags = ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib", "-std=c++20"]
-    flags += ["-isystem", str(toolkit / "include" / "cccl")]
+    # clang has no streaming store, so another with the same signature stands for it.
+    flags += ["-isystem", str(toolkit / "include" / "cccl"), "-D__stcs=__stwt"]
     for before, word in zip(["", *words], words, strict=False):
         if word.startswith(("-I", "-D")):
             flags.append(word)
@@ -78,7 +79,7 @@ def tidy(sources: Sequence[Path], build: Path, jobs: int) -> bool:
 
     def check(source: Path) -> bool:
         name = source.relative_to(ROOT)
-        if source.suffix == ".cpp":
+        if source.suffix == ".cpp" and " -x cu " not in commands.get(source, ""):
             rest = ["-p", str(build)]
         elif flags := cuda_flags(source, commands):
             rest = ["--", *flags]

@@ -48,6 +48,7 @@ nb::object to_python(const scalar& value) {
 }
 
 nb::object to_python(std::string_view text) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is given the length
   return checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
 }
 

@@ -100,7 +100,7 @@ def _from_cupy(array: Any, stream: int | None, writable: bool) -> Loan:
 def _from_jax(array: Any, stream: int | None, writable: bool) -> Loan:
     if writable:
         return "is a JAX array, which cannot be changed. Leave it out, and use the result."
-    if not hasattr(array, "__dlpack__"):
+    if isinstance(array, sys.modules["jax"].core.Tracer):
         return "is being traced by JAX, and has no values. Call Tilewave outside jit and grad."
     return _capsule_of(array, stream), _to_jax, LEGACY_STREAM, None
 

@@ -182,7 +182,7 @@ platform& native_platform();
 platform& current_platform();
 
 /// Returns the previous substitute. Null restores the native platform.
-platform* substitute_platform(platform* substitute);
+platform* substitute_platform(platform* other);
 
 /// GPU `number` of the current platform. Throws `device_error`, with the reason, if it is not there.
 gpu& require_gpu(int number);

@@ -30,7 +30,7 @@ i64 add_run(integer_accumulator<T, false>& total, const T* values, i64 count, co
   const hn::ScalableTag<word> d;
   const auto bias = hn::Set(d, std::is_signed_v<T> ? ~word{0} / bits_of<T>(-1) * sign_bit<T> : 0);
   const auto low_half = hn::Set(d, ~word{0} >> half_bits);
-  const i64 step = lanes_of(d) * i64{sizeof(word) / sizeof(T)};
+  const i64 step = lanes_of(d) * i64{sizeof(word)} / i64{sizeof(T)};
   u128 sum = 0;
   i64 i = 0;
   while (i + step <= count) {

@@ -40,6 +40,11 @@ __device__ __forceinline__ void store_pack(T* to, const pack<T, N>& values) {
   *reinterpret_cast<word*>(to) = cast_bits<word>(values);
 }
 
+/// Byte `index` of a word, made the last byte of a float above 2^23. That is quicker than a conversion.
+__device__ __forceinline__ float byte_as_float(u32 word, int index) {
+  return __uint_as_float(__byte_perm(word, __float_as_uint(0x1p23F), 0x7440 + index)) - 0x1p23F;
+}
+
 /// Applies a 32-bit shuffle to each word of a value of any size.
 template <class T, class Shuffle>
 __device__ __forceinline__ T shuffle_words(const T& value, Shuffle shuffle) {

@@ -65,7 +65,8 @@ __device__ __forceinline__ bool find_gains(const light_field<V>& field, spot_lis
   V low[count]{};
   V part[count]{};
   for (V& sum : high) sum = field.ambient;
-  u32 group = 0;
+  u32 group_end = 0;  // Zero until a spot is added.
+  bool has_groups = false;
   for (u32 first = 0; first < near.count; first += warp_threads) {
     const u32 mine = near[min(first + lane, near.count - 1)];
     const placed_spot<V> tested = field.spots[mine];
@@ -76,12 +77,15 @@ __device__ __forceinline__ bool find_gains(const light_field<V>& field, spot_lis
     for (; touching != 0; touching &= touching - 1) {
       const int owner = __ffs(touching) - 1;
       const u32 index = __shfl_sync(whole_warp, mine, owner);
-      if (index / spots_in_a_group != group) {
-        group = index / spots_in_a_group;
-        for (int k = 0; k < count; ++k) {
-          low[k] += add_with_error(high[k], part[k]);
-          part[k] = 0;
+      if (index >= group_end) {
+        if (group_end != 0) {
+          has_groups = true;
+          for (int k = 0; k < count; ++k) {
+            low[k] += add_with_error(high[k], part[k]);
+            part[k] = 0;
+          }
         }
+        group_end = (index / spots_in_a_group + 1) * spots_in_a_group;
       }
       if (count == 1 || (covering >> owner & 1) != 0) {
         const V brightness = shuffle_from(tested.brightness, owner);
@@ -95,7 +99,12 @@ __device__ __forceinline__ bool find_gains(const light_field<V>& field, spot_lis
       }
     }
   }
-  for (int k = 0; k < count; ++k) gains[k] = field.total(high[k], low[k], part[k]);
+  // One sum's own rounding error cannot change it.
+  if (has_groups) {
+    for (int k = 0; k < count; ++k) gains[k] = field.total(high[k], low[k], part[k]);
+  } else {
+    for (int k = 0; k < count; ++k) gains[k] = field.ambient + part[k];
+  }
   return true;
 }
 
@@ -170,7 +179,7 @@ std::shared_ptr<std::byte> light_lists::make(cuda_launch& on, const light_field<
   return memory;
 }
 
-/// All threads of the block call this. It sets `flat` and returns true if the whole tile has one gain. Otherwise it
+/// All threads of the block call this. It may set `flat` and return true if the whole tile has one gain. Otherwise it
 /// writes the tile's gains to shared memory, in rows `pitch` bytes apart that have room for whole patches.
 template <class V>
 __device__ __forceinline__ bool light_up(const light_field<V>& field, spot_list<V> near, const light_tile& tile,
@@ -185,7 +194,9 @@ __device__ __forceinline__ bool light_up(const light_field<V>& field, spot_list<
   };
   const pixel_area<V> whole = area_of(0, tile.width);
   near = spots.cull(field, near, whole);
-  if (V gain[1]; find_gains<V, 1, 1>(field, near, whole, {whole.left}, {whole.top}, gain)) {
+  // With one patch for each warp, the test would cost as much as it could save.
+  const bool is_wide = tile.width > static_cast<int>(blockDim.x);
+  if (V gain[1]; is_wide && find_gains<V, 1, 1>(field, near, whole, {whole.left}, {whole.top}, gain)) {
     flat = gain[0];
     return true;
   }

@@ -39,7 +39,6 @@ struct map_layout {
   int output_offset = 0;
   int gain_offset = 0;
   int warp_bytes = 0;
-  i64 ahead = 0;  ///< Pixels from a piece to the one that its warp prefetches.
   light_lists lists{};
   int first_stage = 0;  ///< 1 if the first is a gray that the loading does.
 };
@@ -91,11 +90,17 @@ struct register_batch {
 
   /// A group's samples are `Count` packs of four, whatever the pixel's size.
   template <class T, int Count>
-  __device__ __forceinline__ void load_group(const std::byte* from, int group, T (&samples)[4 * Count]) const {
+  __device__ __forceinline__ void load_group(const std::byte* from, int group, V (&samples)[4 * Count]) const {
     constexpr int step = sizeof(T) == 8 ? 2 : 4;
     for (int k = 0; k < 4 * Count; k += step) {
       const auto loaded = load_pack<T, step>(reinterpret_cast<const T*>(from) + pixel_of(4 * group) * Count + k);
-      for (int j = 0; j < step; ++j) samples[k + j] = loaded.values[j];
+      for (int j = 0; j < step; ++j) {
+        if constexpr (std::is_same_v<T, u8> && std::is_same_v<V, float>) {
+          samples[k + j] = byte_as_float(cast_bits<u32>(loaded), j);
+        } else {
+          samples[k + j] = to_held<V>(loaded.values[j]);
+        }
+      }
     }
   }
 
@@ -104,12 +109,10 @@ struct register_batch {
     with_type(kernel.input.type, [&]<class T>(T) {
       if constexpr (mixes_on_loading<T>) {
         for (int group = 0; group < groups; ++group) {
-          T samples[12];
+          V samples[12];
           load_group<T, 3>(shared, group, samples);
-          for (int k = 0; k < 4; ++k) {
-            values[0][4 * group + k] = gray_of(to_held<V>(samples[3 * k]), to_held<V>(samples[3 * k + 1]),
-                                               to_held<V>(samples[3 * k + 2]), step.weights);
-          }
+          for (int k = 0; k < 4; ++k)
+            values[0][4 * group + k] = gray_of(samples[3 * k], samples[3 * k + 1], samples[3 * k + 2], step.weights);
         }
       }
     });
@@ -123,10 +126,9 @@ struct register_batch {
     with_type(kernel.input.type, [&]<class T>(T) {
       if constexpr (takes<T> && can_read<V, T>) {
         for (int group = 0; group < groups; ++group) {
-          T samples[4 * Channels];
+          V samples[4 * Channels];
           load_group<T, Channels>(shared, group, samples);
-          for (int k = 0; k < 4 * Channels; ++k)
-            values[k % Channels][4 * group + k / Channels] = to_held<V>(samples[k]);
+          for (int k = 0; k < 4 * Channels; ++k) values[k % Channels][4 * group + k / Channels] = samples[k];
         }
       }
     });
@@ -137,9 +139,9 @@ struct register_batch {
     with_type(kernel.operands[which].type, [&]<class T>(T) {
       if constexpr (takes<T> && can_read<V, T> && Channels == 1) {
         for (int group = 0; group < groups; ++group) {
-          T samples[4];
+          V samples[4];
           load_group<T, 1>(from, group, samples);
-          for (int k = 0; k < 4; ++k) into[4 * group + k] = to_held<V>(samples[k]);
+          for (int k = 0; k < 4; ++k) into[4 * group + k] = samples[k];
         }
       } else if constexpr (takes<T> && can_read<V, T>) {
         for (int i = 0; i < capacity; ++i)
@@ -217,10 +219,6 @@ __global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an
     load_tile(shared + layout.operand_offset[k], kernel.operands[k].data + start * layout.operand_pixel[k],
               pixels * layout.operand_pixel[k], lane, warp_threads);
   }
-  if (lane == 0 && layout.ahead != 0) {
-    const i64 size = kernel.runs * kernel.run_length * layout.input_pixel;
-    prefetch_tile(kernel.input.data, size, (start + layout.ahead) * layout.input_pixel, pixels * layout.input_pixel);
-  }
   const bool has_bands = !batch_type::is_plain && kernel.bands > 1;
   batch_type batch{kernel, layout, shared, kernel.first_plane + (kernel.planes > 1 ? plane % kernel.planes : 0),
                    has_bands ? static_cast<int>(piece_start % kernel.bands) : 0};
@@ -261,9 +259,6 @@ __global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an
              lane, warp_threads);
 }
 
-extern "C" {
-__attribute__((weak)) int tw_tune[16];
-}
 template <class V, int Channels, map_version Version>
 void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
   map_layout layout{.input_pixel = kernel.channels * static_cast<int>(size_of(kernel.input.type)),
@@ -280,9 +275,11 @@ void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
   const int pixel_bytes = read_bytes + (in_place ? 0 : layout.output_pixel) + gain_bytes;
   constexpr int batch = groups_in_a_batch<V, Channels, Version> * group_pixels;
   const int room = on.limits().shared_memory - static_cast<int>(sizeof(tile_spots));
-  const int most = std::min(tw_tune[0] ? tw_tune[0] : (kernel.has_light ? 8 : 6) * 1024, room / 2 / most_map_warps);
-  layout.piece =
-      std::max(std::min(most / pixel_bytes, (tw_tune[1] ? tw_tune[1] : 4096) / read_bytes) / batch, 1) * batch;
+  const int most = std::min((kernel.has_light ? 8 : 6) * 1024, room / 2 / most_map_warps);
+  // Short pieces keep memory busiest, but those that take much arithmetic for their size must repay their set-up.
+  const int moved = size_of(kernel.input.type) > 1 && sizeof(V) == 4 && !kernel.has_light ? 2048 : 4096;
+  const int wanted = std::min(most / pixel_bytes, moved / std::max(read_bytes, layout.output_pixel));
+  layout.piece = std::max(wanted / batch, 1) * batch;
   if (kernel.has_light) layout.piece = std::min(layout.piece, light_tile_width);
   layout.piece = static_cast<int>(std::min<i64>(layout.piece, round_up(kernel.run_length, batch)));
   layout.warp_bytes = layout.piece * pixel_bytes;
@@ -297,8 +294,6 @@ void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
   }
   layout.output_offset = in_place ? 0 : offset;
   layout.gain_offset = layout.warp_bytes - layout.piece * gain_bytes;
-  layout.ahead =
-      tw_tune[2] < 0 ? 0 : prefetch_distance(on.limits()) * (tw_tune[2] ? tw_tune[2] : 4) / 4 / pixel_bytes / 128 * 128;
   std::shared_ptr<std::byte> lists;
   if (kernel.has_light && kernel.bands == 1) {
     const light_grid tiles{kernel.first_x, kernel.first_y,         layout.piece,

@@ -49,7 +49,7 @@ __device__ __forceinline__ void add_vector(extremes_accumulator<T>& total, uint4
 /// Gives thread `member` of `members` its share of a contiguous line, in 16-byte loads between the ragged ends.
 template <class Accumulator, class T>
 __device__ __forceinline__ void add_line(Accumulator& total, const T* line, i64 length, i64 member, i64 members,
-                                         const value_filter& filter, place at, int ahead) {
+                                         const value_filter& filter, place at) {
   constexpr int width = per_vector<T>;
   constexpr int in_flight = 4;
   const i64 to_boundary = static_cast<i64>((0 - reinterpret_cast<std::uintptr_t>(line)) % 16 / sizeof(T));
@@ -61,11 +61,6 @@ __device__ __forceinline__ void add_line(Accumulator& total, const T* line, i64 
 #pragma unroll
     for (int k = 0; k < in_flight; ++k) {
       if (first + k * members < vectors) loaded[k] = __ldg(body + first + k * members);
-    }
-    // Each warp asks for some of its next vectors, so that memory stays busy while it adds.
-    if (const i64 next = first - threadIdx.x % warp_threads + (in_flight + threadIdx.x % warp_threads / 4) * members + threadIdx.x % 4 * 8;
-        threadIdx.x % warp_threads < 4 * ahead && next < vectors) {
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(body + next));
     }
 #pragma unroll
     for (int k = 0; k < in_flight; ++k) {
@@ -82,7 +77,7 @@ __device__ __forceinline__ void add_line(Accumulator& total, const T* line, i64 
 /// Reduces contiguous lines. A team of 1 to 32 threads takes a line, or else `shares` whole blocks do.
 template <class Accumulator>
 __global__ void __launch_bounds__(reduce_threads, 4)
-    reduce_rows(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, int team, int shares, int ahead) {
+    reduce_rows(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, int team, int shares) {
   using T = typename Accumulator::value_type;
   constexpr bool has_overflow = requires { empty.sum.lost; };
   constexpr int overflow_words = sizeof(wide_sum) / sizeof(u64);
@@ -111,7 +106,7 @@ __global__ void __launch_bounds__(reduce_threads, 4)
       asm volatile("prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const T*>(in.data) + later * in.outer_stride));
     if (has_line) {
       add_line(total, reinterpret_cast<const T*>(in.data) + line * in.outer_stride, in.length,
-               i64{share} * team + member, i64{shares} * team, in.filter, at, ahead);
+               i64{share} * team + member, i64{shares} * team, in.filter, at);
     }
 
     // Only the threads whose totals still count may merge: a merge can spill, which is not undone.
@@ -155,7 +150,7 @@ __global__ void __launch_bounds__(reduce_threads)
     reduce_columns(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, const column_layout layout) {
   using T = typename Accumulator::value_type;
   constexpr int count = columns_per_thread<T>;
-  constexpr int in_flight = sizeof(Accumulator) <= 8 ? 16 : 8;
+  constexpr int in_flight = 8;
   __shared__ alignas(Accumulator) std::byte storage[reduce_threads * count * sizeof(Accumulator)];
   auto* const shared_totals = reinterpret_cast<Accumulator*>(storage);
 
@@ -188,12 +183,12 @@ __global__ void __launch_bounds__(reduce_threads)
     i64 row = task / layout.strips % layout.shares * down + level;
     for (; columns > 0 && row + (in_flight - 1) * row_step < rows; row += in_flight * row_step) {
       pack<T, count> loaded[in_flight];
-      for (int i = 0; i < in_flight; ++i) {
-        const T* const from = top + (row + i * row_step) * layout.stride;
-        if (count == 1 || (layout.aligned && columns == count)) {
-          loaded[i] = load_pack<T, count>(from);
-        } else {
-          for (int k = 0; k < count; ++k) loaded[i].values[k] = from[k < columns ? k : 0];
+      const auto from = [&](int i) { return top + (row + i * row_step) * layout.stride; };
+      if (count == 1 || (layout.aligned && columns == count)) {
+        for (int i = 0; i < in_flight; ++i) loaded[i] = load_pack<T, count>(from(i));
+      } else {
+        for (int i = 0; i < in_flight; ++i) {
+          for (int k = 0; k < count; ++k) loaded[i].values[k] = from(i)[k < columns ? k : 0];
         }
       }
 #pragma unroll
@@ -243,7 +238,6 @@ __global__ void __launch_bounds__(reduce_threads)
   }
 }
 
-extern "C" { __attribute__((weak)) int tw_tune[16]; }
 template <class Accumulator>
 void launch_rows(cuda_launch& on, const reduce_kernel& kernel, const Accumulator& empty) {
   const reduction_input& in = kernel.input;
@@ -255,10 +249,10 @@ void launch_rows(cuda_launch& on, const reduce_kernel& kernel, const Accumulator
   const i64 groups = divide_up(in.outer, reduce_threads / team);
   const i64 most_shares = needs_block && kernel.tallies != nullptr ? divide_up(batches, reduce_threads) : 1;
   // More blocks than run at once even out the multiprocessors' speeds, but an exact sum takes long to merge.
-  const i64 waves = tw_tune[3] ? tw_tune[3] : requires { empty.sum.lost; } ? 1 : 8;
+  const i64 waves = requires { empty.sum.lost; } ? 1 : 16;
   const i64 shares = std::clamp<i64>(waves * resident / groups, 1, most_shares);
   on.run(reduce_rows<Accumulator>, std::min(groups, 16 * resident) * shares, reduce_threads, 0, kernel, empty, team,
-         static_cast<int>(shares), needs_block ? tw_tune[4] : 0);
+         static_cast<int>(shares));
 }
 
 template <class Accumulator>

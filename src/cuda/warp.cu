@@ -109,10 +109,7 @@ struct staged_bytes {
     words[1] = __funnelshift_r(aligned[1], aligned[2], address * 8);
   }
 
-  /// A byte is the last one of a float above 2^23.
-  __device__ float operator[](int i) const {
-    return __uint_as_float(__byte_perm(words[i / 4], __float_as_uint(0x1p23F), 0x7440 + i % 4)) - 0x1p23F;
-  }
+  __device__ float operator[](int i) const { return byte_as_float(words[i / 4], i % 4); }
 
   u32 words[2];
 };

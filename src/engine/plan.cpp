@@ -20,11 +20,14 @@ constexpr i64 resident_buffers = 512 * mib;  // keeps launches rare beside the w
 constexpr i64 largest_staging = 4 * mib;
 constexpr i64 smallest_useful_lane = 64 * kib;
 
+/// Nanoseconds of arithmetic that repay waking a thread.
+constexpr double smallest_useful_cost = 4e4;
+
 /// Finds the largest chunk that is small enough, by halving.
 class cutter {
  public:
-  cutter(const job& work, location worker, const demand& whole, i64 target)
-      : work_(work), worker_(worker), whole_(whole), target_(target) {}
+  cutter(const job& work, location worker, const demand& whole, i64 target, double most_cost)
+      : work_(work), worker_(worker), whole_(whole), target_(target), most_cost_(most_cost) {}
 
   struct choice {
     shape chunk;
@@ -37,7 +40,7 @@ class cutter {
     choice current{work_.domain, whole_};
     for (;;) {
       current.fits = current.need.buffers + current.need.thread_memory <= lane_budget;
-      if (current.fits && size_of(current.need) <= target_) return current;
+      if (current.fits && size_of(current.need) <= target_ && current.need.cost <= most_cost_) return current;
       std::optional<choice> next = halved(current);
       if (!next) return current;
       if (current.fits && next->wasteful) return current;
@@ -68,7 +71,10 @@ class cutter {
     return next;
   }
 
-  static double work_of(const demand& need) { return static_cast<double>(need.traffic + need.buffers); }
+  /// A buffer costs nothing in the cache, and counting it would favour whole rows, which need none.
+  [[nodiscard]] double work_of(const demand& need) const {
+    return static_cast<double>(need.traffic + (worker_.is_gpu() && !whole_.moves ? need.buffers : 0));
+  }
 
   [[nodiscard]] std::optional<choice> halved(const choice& current) const {
     std::optional<choice> best;
@@ -84,10 +90,7 @@ class cutter {
       const bool is_stack_axis = longer >= 2 && axis + 2 < current.chunk.rank();
       const bool is_sample_axis = longer >= 2 && axis + 1 == current.chunk.rank();
       const double shortness = is_stack_axis ? 0 : (is_sample_axis ? 64 : 1) / static_cast<double>(next->chunk[axis]);
-      // A buffer costs nothing in the cache, and counting it would favour whole rows, which need none.
-      const bool buffers_cost = worker_.is_gpu() && !whole_.moves;
-      const double work = buffers_cost ? work_of(next->need) : static_cast<double>(next->need.traffic);
-      const double score = work / static_cast<double>(next->chunk.count()) * (1 + shortness);
+      const double score = work_of(next->need) / static_cast<double>(next->chunk.count()) * (1 + shortness);
       if (score < best_score) {
         best = next;
         best_score = score;
@@ -100,6 +103,7 @@ class cutter {
   location worker_;
   const demand& whole_;
   i64 target_;
+  double most_cost_;
 };
 
 i64 chunk_target(location worker, const demand& whole) {
@@ -150,8 +154,11 @@ plan make_plan(const job& work, const resources& limits) {
   const i64 budget = (allowed - whole.tables) / sharing;
   i64 lanes = std::min(lanes_wanted(limits, whole), std::max<i64>(budget / smallest_useful_lane, 2));
   const i64 fair_share = whole.traffic / (4 * lanes * devices);
+  // Where arithmetic takes the time, every thread needs some chunks however few bytes they have.
+  const double most_cost = worker.is_gpu() || lanes == 1 ? std::numeric_limits<double>::infinity()
+                                                         : std::max(whole.cost / (4.0 * lanes), smallest_useful_cost);
   const cutter chunks(work, worker, whole,
-                      std::max(chunk_target(worker, whole), std::min(whole.least_chunk, fair_share)));
+                      std::max(chunk_target(worker, whole), std::min(whole.least_chunk, fair_share)), most_cost);
 
   cutter::choice chosen = chunks.cut(budget / lanes);
   while ((!chosen.fits || chosen.wasteful) && lanes > 1) {
@@ -183,13 +190,17 @@ plan make_plan(const job& work, const resources& limits) {
 bool gpu_is_faster(const demand& whole, int threads, bool cuda_started) {
   // Bytes a nanosecond, and nanoseconds. docs/performance.md has the measurements.
   constexpr double core_bandwidth = 10;
-  constexpr double host_bandwidth = 60;
-  constexpr double link_bandwidth = 25;
+  constexpr double host_bandwidth = 100;
+  constexpr double link_bandwidth = 40;
   constexpr double cores_in_a_gpu = 500;
-  const double start = cuda_started ? 1e5 : 7e8;
+  const double start = cuda_started ? 4.5e4 : 7e8;
   const auto bytes = static_cast<double>(whole.traffic);
-  const double cpu_time = std::max(bytes / std::min(core_bandwidth * threads, host_bandwidth), whole.cost / threads);
-  const double link_time = bytes / std::min(core_bandwidth / 2 * threads, link_bandwidth);
+  const double arithmetic = std::min(whole.cost, whole.cost / threads + smallest_useful_cost);
+  const double cpu_time = std::max(bytes / std::min(core_bandwidth * threads, host_bandwidth), arithmetic);
+  // Nothing overlaps with the first chunk.
+  const double first = std::min(bytes, double{staged_chunk});
+  const double link_time =
+      first / core_bandwidth + (bytes - first) / std::min(core_bandwidth / 4 * threads, link_bandwidth);
   return start + link_time + whole.cost / cores_in_a_gpu < cpu_time;
 }
 

@@ -26,7 +26,8 @@ gpu& require_gpu(int number) {
   if (count == 0)
     fail<device_error>("there is no GPU to run on: {}. Use the device cpu or auto.", machine.why_no_gpu());
   if (number < 0 || number >= count) {
-    fail<device_error>("there is no gpu:{}. This machine has {}, numbered from 0.", number, count);
+    fail<device_error>("there is no gpu:{}. This machine has {} GPU{}, numbered from 0.", number, count,
+                       count == 1 ? "" : "s");
   }
   return machine.gpu_at(number);
 }

@@ -94,7 +94,8 @@ struct light_field {
   [[nodiscard]] TW_FORMULA V total(V high, V low, V last) const {
     if (count <= spots_in_a_group) return high + last;
     low += add_with_error(high, last);
-    return high + low;
+    // An overflow, which only doubles can have here, leaves no error to add.
+    return sizeof(V) == 4 || is_finite(low) ? high + low : high;
   }
 
   [[nodiscard]] TW_FORMULA candidates near(i64 x, i64 y) const {

@@ -154,6 +154,7 @@ class pairwise_total {
       if (later) work_.combine(work_.functor, &earlier, &*later);
       later = earlier;
     };
+    // NOLINTNEXTLINE(modernize-loop-convert): older clang cannot compile the reversed views of libstdc++
     for (auto each = parts_.rbegin(); each != parts_.rend(); ++each) put_before(each->second.total);
     put_before(work_.initial);
     return *later;

@@ -118,11 +118,11 @@ std::shared_ptr<light_tables> place_spots(context& call, const light_options& op
   if (options.spots.size() > most_without_cells && width > 0 && height > 0)
     tables->cells = make_cells(call, options.spots, unit, width, height, tables->field);
 
-  // A core takes about a fifth of a nanosecond for each spot that is near a pixel.
+  // A core takes about 0.4 ns for each spot that is near a pixel.
   const scales share{1 / static_cast<double>(width), 1 / static_cast<double>(height)};
   tables->cost =
       std::transform_reduce(options.spots.begin(), options.spots.end(), 0.0, std::plus{}, [&](const spot& each) {
-        return 0.2 * std::min((2 * each.radius * unit.x + 128) * share.x, 1.0) *
+        return 0.4 * std::min((2 * each.radius * unit.x + 128) * share.x, 1.0) *
                std::min(2 * each.radius * unit.y * share.y, 1.0);
       });
   return tables;

@@ -36,7 +36,7 @@ per_axis<T> for_each_axis(const checker& check, std::string_view name, const std
 }
 
 /// `flat_advice` is the way out for an image with no z, or empty if the window needs none.
-bound_step filter_step(filter_recipe recipe, std::string flat_advice,
+bound_step filter_step(const filter_recipe& recipe, std::string flat_advice,
                        std::function<stage_list(const image_info&)> stages) {
   const auto apply = [recipe, advice = std::move(flat_advice), stages_for = std::move(stages)](
                          context& call, const lazy_image& input) {

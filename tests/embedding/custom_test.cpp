@@ -194,7 +194,8 @@ TEST(functors_without_nvcc, refuse_a_gpu_unless_told_to_use_the_cpu) {
   const array on_gpu = copy(values, location::on_gpu());
   EXPECT_TRUE(refuses<device_error>("reduce: the executor names a GPU, but the functor has no GPU code",
                                     [&] { tilewave::reduce(values, 0.0F, product{}, executor({.device = "gpu"})); }));
-  EXPECT_TRUE(refuses<device_error>("the data is on a GPU", [&] { tilewave::reduce(span_of<float>(on_gpu), 0.0F, product{}); }));
+  EXPECT_TRUE(refuses<device_error>("the data is on a GPU",
+                                    [&] { tilewave::reduce(span_of<float>(on_gpu), 0.0F, product{}); }));
   EXPECT_EQ(tilewave::reduce(span_of<float>(on_gpu), 0.0F, product{}, executor({.device = "cpu"})), 3);
 }
 

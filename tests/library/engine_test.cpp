@@ -57,6 +57,24 @@ TEST_P(streaming, data_larger_than_the_free_memory_needs_no_option) {
             bytes_of(stretch(const_view(values), {.dtype = dtype::u8}).samples()));
 }
 
+TEST(engine, every_thread_gets_work_whether_bytes_or_arithmetic_take_the_time) {
+  const auto lanes_for = [](const pipeline& steps, std::int64_t side) {
+    const array pixels(dtype::u8, {side, side});
+    fill(pixels, 1);
+    int lanes = 0;
+    steps(pixels,
+          executor({.device = "cpu", .threads = 16, .on_pass = [&](const pass_report& pass) { lanes = pass.lanes; }}));
+    return lanes;
+  };
+  for (const pipeline& steps :
+       {pipeline{}.invert(), pipeline{}.transpose(), pipeline{}.warp({.rotate = 17}), pipeline{}.resize({.scale = 0.7}),
+        pipeline{}.gaussian({{2}}), pipeline{}.tophat({{31}})}) {
+    EXPECT_EQ(lanes_for(steps, 2048), 16);
+    EXPECT_EQ(lanes_for(steps, 32), 1);
+  }
+  EXPECT_EQ(lanes_for(pipeline{}.median_filter({{9}}), 256), 16);
+}
+
 TEST(engine, host_data_that_fits_crosses_the_link_once_for_two_passes) {
   simulated_gpus machine(1);
   const std::vector<std::int32_t> values = counting();

@@ -154,7 +154,8 @@ __global__ void __launch_bounds__(threads)
   const warp_part<T, rounds> part(input, count);
 
   std::uint64_t verdicts = 0;
-  if (part.count == rounds * lanes) {
+  // The tile is tested and not the part, because nvcc 13.0 miscompiles a test of a clamped count against its limit.
+  if (part.tile_count == rounds * threads) {
 #pragma unroll
     for (int i = 0; i < rounds; ++i) verdicts |= keeps(part.values[i * lanes + lane]) ? std::uint64_t{1} << i : 0;
   } else {
@@ -199,7 +200,7 @@ __global__ void __launch_bounds__(threads)
   auto* const to = reinterpret_cast<word*>(output + start);
   // The first store ends on the boundary of a cache line, and the others fill whole ones.
   const auto skipped = static_cast<int>(reinterpret_cast<std::uintptr_t>(to) / sizeof(word) % lanes);
-  for (int i = lane - skipped; i < fitting * static_cast<int>(sizeof(T) / sizeof(word)); i += lanes) {
+  for (int i = lane - skipped; i < fitting * static_cast<int>(sizeof(T)) / static_cast<int>(sizeof(word)); i += lanes) {
     if (i >= 0) to[i] = reinterpret_cast<const word*>(part.values)[i];
   }
 }
