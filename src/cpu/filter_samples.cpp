@@ -26,6 +26,21 @@ void read_reals(const row_converter& how, const std::byte* from, i64 count, std:
 
 template <class T, class V>
 void write_reals(const row_converter& how, const std::byte* from, i64 count, std::byte* to) {
+#if HWY_TARGET != HWY_SCALAR
+  // The compiler does not find the instructions that pack.
+  if constexpr (std::is_same_v<V, float> && std::is_integral_v<T> && sizeof(T) <= 2) {
+    const hn::ScalableTag<float> d;
+    const hn::Rebind<T, decltype(d)> narrow;
+    const auto missing = hn::Set(d, how.form.missing<T>());
+    const auto highest = hn::Set(d, std::numeric_limits<T>::max());
+    for (; count >= lanes_of(d); count -= lanes_of(d), from += lanes_of(d) * 4, to += lanes_of(d) * i64{sizeof(T)}) {
+      const auto values = hn::LoadU(d, reinterpret_cast<const float*>(from));
+      // Highway 1.0 does not saturate all large values as it narrows them to bytes.
+      const auto whole = hn::NearestInt(hn::Min(hn::IfThenElse(values == values, values, missing), highest));
+      hn::StoreU(hn::DemoteTo(narrow, whole), narrow, reinterpret_cast<T*>(to));
+    }
+  }
+#endif
   map_row<V, T>(from, count, to, [missing = how.form.missing<T>()](V value) { return sample_of(value, missing); });
 }
 

@@ -1,6 +1,7 @@
 #include "cpu/map_bytes.hpp"
 
-#include <bit>
+#include <array>
+#include <numeric>
 #include <optional>
 
 #include "cpu/targets.hpp"
@@ -25,9 +26,10 @@ HWY_INLINE void apply(const byte_run run, const Rule rule) {
   for (; i < std::min(run.count, -address & (cache_line - 1)); ++i) run.to[i] = rule.one(run.from + i * Rule::samples);
   for (; i + cache_line <= run.count; i += cache_line) {
     prefetch_ahead(run.from + i * Rule::samples, cache_line * Rule::samples);
-    for (i64 k = i; k < i + cache_line; k += lanes_of(d)) {
-      const auto results = rule.many(d, run.from + k * Rule::samples);
-      run.bypass_cache ? hn::Stream(results, d, run.to + k) : hn::Store(results, d, run.to + k);
+#pragma GCC unroll 4
+    for (i64 k = 0; k < cache_line; k += lanes_of(d)) {
+      const auto results = rule.many(d, run.from + (i + k) * Rule::samples);
+      run.bypass_cache ? hn::Stream(results, d, run.to + i + k) : hn::Store(results, d, run.to + i + k);
     }
   }
   hwy::FlushStream();
@@ -69,51 +71,61 @@ class table_rule {
   alignas(16) u8 changes_[256]{};
 };
 
-/// A straight rise from 0, in 16-bit fixed point.
+#if HWY_NATIVE_FMA
+/// A straight rise from 0 at `low` to `white` at `low + range`, rounded half up.
 struct ramp_rule {
   static constexpr i64 samples = 1;
   u8 low;
   u8 range;
-  int shift;
-  u16 slope;
-  u16 nudge;
+  u8 white;
 
-  /// Constants near the exact ones that give every entry of `table`, if there are any.
+  /// The ramp, if it gives every entry of `table`.
   static std::optional<ramp_rule> fit(const u8 (&table)[256], int low, int range) {
     if (low < 0 || range < 1 || low + range > 255) return std::nullopt;
-    const int shift = std::countl_zero(static_cast<u16>(range));
-    const auto slope = static_cast<int>((i64{table[255]} << (24 - shift)) / range);
-    if (slope >= 0xFFFF) return std::nullopt;
-    for (const int nudge : {128, 129}) {
-      for (const int step : {1, 0}) {
-        const ramp_rule rule{static_cast<u8>(low), static_cast<u8>(range), shift, static_cast<u16>(slope + step),
-                             static_cast<u16>(nudge)};
-        int wrong = 0;
-        for (int value = 0; value < 256; ++value) wrong |= rule.of(static_cast<u8>(value)) ^ table[value];
-        if (wrong == 0) return rule;
-      }
+    const ramp_rule rule{static_cast<u8>(low), static_cast<u8>(range), table[255]};
+    alignas(64) u8 values[256];
+    std::iota(std::begin(values), std::end(values), u8{0});
+    const hn::ScalableTag<u8> d;
+    for (i64 i = 0; i < 256; i += lanes_of(d)) {
+      if (!hn::AllTrue(d, hn::Eq(rule.many(d, values + i), hn::LoadU(d, table + i)))) return std::nullopt;
     }
-    return std::nullopt;
+    return rule;
   }
 
-  [[nodiscard]] HWY_INLINE u8 of(u8 value) const {
-    const auto part = static_cast<u32>(clamped<int>(value - low, 0, range));
-    return static_cast<u8>((((part << shift) * slope >> 16) + nudge) >> 8);
+  [[nodiscard]] HWY_INLINE u8 one(const u8* from) const {
+    return static_cast<u8>((clamped<int>(*from - low, 0, range) * white + range / 2) / range);
   }
-  [[nodiscard]] HWY_INLINE u8 one(const u8* from) const { return of(*from); }
 
   template <class D>
   HWY_INLINE hn::Vec<D> many(D d, const u8* from) const {
     const hn::Repartition<u16, D> pairs;
+    const hn::Repartition<i16, D> signed_pairs;
+    // A product with the rounded-down inverse is the quotient or one less, and the remainder says which.
+    const auto raised = [&](hn::Vec<decltype(pairs)> part) __attribute__((always_inline)) {
+      const auto scaled = part * hn::Set(pairs, white) + hn::Set(pairs, range / 2);
+      const auto rough = hn::MulHigh(scaled, hn::Set(pairs, 0xFFFF / range));
+      const auto rest = hn::BitCast(signed_pairs, scaled - rough * hn::Set(pairs, range));
+      return rough - hn::BitCast(pairs, hn::VecFromMask(signed_pairs, rest > hn::Set(signed_pairs, range - 1)));
+    };
     const auto parts =
         hn::BitCast(pairs, hn::Min(hn::SaturatedSub(hn::LoadU(d, from), hn::Set(d, low)), hn::Set(d, range)));
-    const auto scale = hn::Set(pairs, static_cast<u16>(1 << shift));
-    const auto even = hn::MulHigh(hn::Mul(hn::And(parts, hn::Set(pairs, 255)), scale), hn::Set(pairs, slope));
-    const auto odd = hn::MulHigh(hn::Mul(hn::ShiftRight<8>(parts), scale), hn::Set(pairs, slope));
-    return hn::BitCast(d, hn::Or(hn::ShiftRight<8>(hn::Add(even, hn::Set(pairs, nudge))),
-                                 hn::And(hn::Add(odd, hn::Set(pairs, nudge)), hn::Set(pairs, 0xFF00))));
+    return hn::BitCast(d, raised(parts & hn::Set(pairs, 255)) | hn::ShiftLeft<8>(raised(hn::ShiftRight<8>(parts))));
   }
 };
+#endif
+
+/// Shuffles that spread every third byte from a start to the four words, and that gather the words' lowest bytes into
+/// one of the words. An index of 128 gives zero.
+inline constexpr auto to_words = [] {
+  std::array<std::array<u8, 16>, 7> orders{};
+  for (int i = 0; i < 7 * 16; ++i) orders[i / 16][i % 16] = i % 4 == 0 ? i / 16 + i % 16 / 4 * 3 : 128;
+  return orders;
+}();
+inline constexpr auto from_words = [] {
+  std::array<std::array<u8, 16>, 4> orders{};
+  for (int i = 0; i < 4 * 16; ++i) orders[i / 16][i % 16] = i % 16 / 4 == i / 16 ? i % 4 * 4 : 128;
+  return orders;
+}();
 
 struct mixing_rule {
   static constexpr i64 samples = 3;
@@ -123,31 +135,38 @@ struct mixing_rule {
     return from_held<u8>(gray_of<float>(from[0], from[1], from[2], weights));
   }
 
-  /// Takes the four bytes of each word in turn, so that nothing moves between lanes after the loading.
+#if HWY_NATIVE_FMA
+  /// Each 128-bit block takes 16 pixels, four at a time, so that nothing moves between blocks.
   template <class D>
   HWY_INLINE hn::Vec<D> many(D d, const u8* from) const {
     const hn::Repartition<i32, D> words;
     const hn::Repartition<float, D> reals;
-    hn::Vec<D> colours[3];
-    hn::LoadInterleaved3(d, from, colours[0], colours[1], colours[2]);
-    auto results = hn::Zero(words);
+    const auto shuffled = [&](auto bytes, const std::array<u8, 16>& order) __attribute__((always_inline)) {
+      return hn::TableLookupBytesOr0(hn::BitCast(d, bytes), hn::LoadDup128(d, order.data()));
+    };
+    auto results = hn::Zero(d);
 #pragma GCC unroll 4
-    for (int shift = 0; shift < 32; shift += 8) {
+    for (int four = 0; four < 4; ++four) {
+      // The last load starts early, so as to end with the pixels.
+      const int early = four == 3 ? 4 : 0;
+      const auto bytes = load_blocks(d, reinterpret_cast<const std::byte*>(from) + 12 * four - early, 48);
       auto sum = hn::Zero(reals);
 #pragma GCC unroll 3
       for (int k = 0; k < 3; ++k) {
-        const auto sample = hn::And(hn::ShiftRightSame(hn::BitCast(words, colours[k]), shift), hn::Set(words, 255));
+        const auto sample = hn::BitCast(words, shuffled(bytes, to_words[early + k]));
         sum = hn::MulAdd(hn::ConvertTo(reals, sample), hn::Set(reals, weights[k]), sum);
       }
-      const auto rounded = hn::BitCast(words, hn::Add(sum, hn::Set(reals, 0x1p23F)));
-      results = hn::Or(results, hn::ShiftLeftSame(hn::And(rounded, hn::Set(words, 255)), shift));
+      results = results | shuffled(sum + hn::Set(reals, 0x1p23F), from_words[four]);
     }
-    return hn::BitCast(d, results);
+    return results;
   }
+#endif
 };
 
-void look_up(const byte_run& run, const u8 (&table)[256], int low, int range) {
-  if (const auto ramp = HWY_NATIVE_FMA ? ramp_rule::fit(table, low, range) : std::nullopt) return apply(run, *ramp);
+void look_up(const byte_run& run, const u8 (&table)[256], [[maybe_unused]] int low, [[maybe_unused]] int range) {
+#if HWY_NATIVE_FMA
+  if (const auto ramp = ramp_rule::fit(table, low, range)) return apply(run, *ramp);
+#endif
   apply(run, table_rule(table));
 }
 

@@ -54,6 +54,19 @@ HWY_INLINE void copy_out(std::byte* to, const void* from, i64 bytes, bool bypass
   std::memcpy(to, from, static_cast<std::size_t>(bytes));
 }
 
+#if HWY_TARGET != HWY_SCALAR
+/// Fills each block of a vector from a place `step` bytes after that of the block before.
+template <class D>
+HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* from, [[maybe_unused]] i64 step) {
+  if constexpr (hn::MaxLanes(D{}) == 16) {
+    return hn::LoadU(d, reinterpret_cast<const u8*>(from));
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_blocks(half, from + step * (lanes_of(half) / 16), step), load_blocks(half, from, step));
+  }
+}
+#endif
+
 /// The lanes of `values` as an array, for the rare work across them.
 template <class D>
 struct lane_array {

@@ -24,19 +24,6 @@ inline constexpr i64 square_side =
 template <i64 Cell>
 inline constexpr i64 turn_height = square_side<Cell> == 1 ? 1 : HWY_MAX_BYTES / std::max<i64>(Cell, 1);
 
-#if HWY_TARGET != HWY_SCALAR
-/// Fills each block of a vector from a place `step` bytes after that of the block before.
-template <class D>
-HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* from, [[maybe_unused]] i64 step) {
-  if constexpr (hn::MaxLanes(D{}) == 16) {
-    return hn::LoadU(d, reinterpret_cast<const u8*>(from));
-  } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, load_blocks(half, from + step * (lanes_of(half) / 16), step), load_blocks(half, from, step));
-  }
-}
-#endif
-
 /// Turns `turn_height` rows of `square_side` cells. A `Cell` of 0 stands for any other size. A cell whose size is not a
 /// power of two moves with the bytes after it, so both sides need room, and the result must be written in order.
 template <i64 Cell>

@@ -43,6 +43,22 @@ HWY_INLINE void gather_words(const std::byte* base, const i32* offsets, u32* wor
   }
 }
 
+/// Gathers the words at each offset and `apart` bytes, at most four, further on. Plain loads of both at once are
+/// quicker than a gather instruction.
+HWY_INLINE void gather_neighbours(const std::byte* base, const i32* offsets, int apart, u32* __restrict left,
+                                  u32* __restrict right) {
+  alignas(64) u64 both[batch];
+#pragma GCC unroll 8
+  for (int i = 0; i < batch; ++i) {
+    std::memcpy(both + i, base + static_cast<u32>(offsets[i]), sizeof *both);
+    asm("");  // Keeps the compiler from putting a vector together piece by piece.
+  }
+  for (int i = 0; i < batch; ++i) {
+    left[i] = static_cast<u32>(both[i]);
+    right[i] = static_cast<u32>(both[i] >> (8 * apart));
+  }
+}
+
 /// The sample that starts at bit `shift` of a word.
 template <class T>
 HWY_INLINE float sample_in(u32 word, int shift) {
@@ -209,6 +225,12 @@ class tiled_warp {
   [[nodiscard]] bool shares_words() const { return pixel_bytes_ <= 2; }
 
   HWY_NOINLINE void gather(const std::byte* base) {
+    if (!kernel_.nearest && !shares_words() && pixel_bytes_ <= 4) {
+      for (const int k : {0, 2})
+        gather_neighbours(base + k / 2 * pitch_, scratch_.offsets, pixel_bytes_, scratch_.words[k],
+                          scratch_.words[k + 1]);
+      return;
+    }
     for (int k = 0; k < (kernel_.nearest ? 1 : 4); k += shares_words() ? 2 : 1) {
       gather_words(base + k / 2 * pitch_ + k % 2 * pixel_bytes_, scratch_.offsets, scratch_.words[k]);
     }

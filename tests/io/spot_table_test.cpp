@@ -34,8 +34,7 @@ TEST_F(spot_table, reads_each_way_of_saving_the_same_table) {
            "Spots for the scene\n,,,,\n,0.25,-1.5,0.1,4\n,1200,3,20,0.5\n",
            "x,y,radius,brightness\n0.25,-1.5,0.1,4\n\xef\xbb\xbfy,x,radius,brightness\n3,1200,20,0.5\n",
            "| x | y | radius | brightness |\n|---|---|---|---|\n| 0.25 | -1.5 | 0.1 | 4 |\n| 1200 | 3 | 20 | 0.5 |\n",
-           "Caf\xe9\n0.25\xa0;\xe2\x88\x92"
-           "1.5;0.1\xc2\xa0;4\n1 200;3;20;0.5\n",
+           "Caf\xe9\n0.25\xa0;\342\210\2221.5;0.1\xc2\xa0;4\n1 200;3;20;0.5\n",
        }) {
     EXPECT_EQ(read_spot_table(file_with(text)), two_spots()) << text;
   }

@@ -72,7 +72,7 @@ TEST(engine, every_thread_gets_work_whether_bytes_or_arithmetic_take_the_time) {
     EXPECT_EQ(lanes_for(steps, 2048), 16);
     EXPECT_EQ(lanes_for(steps, 32), 1);
   }
-  EXPECT_EQ(lanes_for(pipeline{}.median_filter({{9}}), 256), 16);
+  EXPECT_EQ(lanes_for(pipeline{}.median_filter({{9}}), 512), 16);
 }
 
 TEST(engine, host_data_that_fits_crosses_the_link_once_for_two_passes) {

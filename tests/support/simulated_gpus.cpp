@@ -199,7 +199,8 @@ std::shared_ptr<std::byte> simulated_gpus::allocate_pinned(i64 bytes) {
 }
 
 void simulated_gpus::count_call(bool allocates) {
-  if (until_failure_ < 0 || until_failure_-- != 0) return;
+  if (until_failure_ < 0) return;
+  if (until_failure_-- != 0) return;
   if (allocates) throw out_of_memory("a simulated allocation failed.");
   throw device_error("a simulated call failed.");
 }

@@ -27,11 +27,11 @@ class simulated_gpus final : public detail::platform {
   explicit simulated_gpus(int count, std::int64_t capacity = std::int64_t{1} << 30, std::uint64_t seed = 1);
   ~simulated_gpus() override;
 
-  counters& of(int number) { return counters_.at(static_cast<std::size_t>(number)); }
+  counters& of(int which) { return counters_.at(static_cast<std::size_t>(which)); }
   [[nodiscard]] std::int64_t total(std::atomic<std::int64_t> counters::* which) const;
 
-  /// Makes the `number`th allocation, copy, launch or wait from now on throw, counting from 0. Negative for none.
-  void fail_call(std::int64_t number) { until_failure_ = number; }
+  /// Makes the `nth` allocation, copy, launch or wait from now on throw, counting from 0. Negative for none.
+  void fail_call(std::int64_t nth) { until_failure_ = nth; }
   [[nodiscard]] bool has_failed() const { return until_failure_ < 0; }
 
   /// The most queues that have had work waiting at one time, and how often a thread has waited for one.
@@ -47,8 +47,8 @@ class simulated_gpus final : public detail::platform {
   location locate(const void* pointer) override;
   detail::gpu& gpu_at(int number) override;
   std::shared_ptr<std::byte> allocate_pinned(std::int64_t bytes) override;
-  void finish_stream(void* stream) override;
-  std::function<double()> start_timer(void* stream) override;
+  void finish_stream(void* given) override;
+  std::function<double()> start_timer(void* given) override;
 
  private:
   class stream;
