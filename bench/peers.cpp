@@ -42,7 +42,7 @@ peer npp_peer(const peer_job& job) {
   const auto run =
       reinterpret_cast<decltype(&tilewave_run_npp)>(module != nullptr ? dlsym(module, "tilewave_run_npp") : nullptr);
   const shape& lengths = job.input.shape();
-  if (run == nullptr || lengths.rank() < 2) return {};
+  if (run == nullptr || lengths.rank() < 2 || job.what > task::warp) return {};
   constexpr std::array names{"sum",       "minmax",    "stretch", "scan",   "select",
                              "histogram", "transpose", "gray",    "search", "warp"};
   const npp_call call{names.at(static_cast<std::size_t>(job.what)),

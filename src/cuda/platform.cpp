@@ -51,12 +51,14 @@ class cuda_gpu final : public gpu {
 
   std::shared_ptr<std::byte> allocate(i64 bytes) override {
     const lease device = lease_queue();
+    std::byte* const taken = static_cast<cuda_queue&>(*device).take_from_pool(bytes);
+    shared_.count_array(bytes);
     // Freeing on the legacy default stream comes after all work on blocking streams, and waits for none of it.
-    std::shared_ptr<std::byte> memory(static_cast<cuda_queue&>(*device).take_from_pool(bytes),
-                                      [this](std::byte* owned) {
-                                        const device_guard guard(number());
-                                        static_cast<void>(cudaFreeAsync(owned, cudaStreamLegacy));
-                                      });
+    std::shared_ptr<std::byte> memory(taken, [this, bytes](std::byte* owned) {
+      const device_guard guard(number());
+      static_cast<void>(cudaFreeAsync(owned, cudaStreamLegacy));
+      shared_.count_array(-bytes);
+    });
     device->finish();
     return memory;
   }

@@ -22,13 +22,22 @@ cuda_resources::cuda_resources(int gpu_number) : number(gpu_number), limits(gpu_
   std::size_t free = 0;
   std::size_t total = 0;
   check_cuda(cudaMemGetInfo(&free, &total), "starting");
-  // A pool of our own leaves the settings of the caller's alone. It keeps some memory, which is slow to map again.
+  // A pool of our own leaves the settings of the caller's alone.
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, number};
   check_cuda(cudaMemPoolCreate(&pool, &properties), "creating a memory pool");
-  u64 kept = total / 32;
-  check_cuda(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept), "creating a memory pool");
+  spare_bytes_ = static_cast<i64>(total / 32);
+  count_array(0);
+}
+
+// The pool's threshold counts memory in use too, so large arrays would leave it nothing to keep.
+void cuda_resources::count_array(i64 bytes) noexcept {
+  const std::scoped_lock lock(mutex_);
+  array_bytes_ += bytes;
+  auto wanted = static_cast<u64>(spare_bytes_ + round_up(array_bytes_, 32 * mib));
+  if (std::exchange(threshold_, wanted) != wanted)
+    static_cast<void>(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &wanted));
 }
 
 bool is_being_captured(cudaStream_t stream) {

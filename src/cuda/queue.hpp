@@ -10,11 +10,21 @@ namespace tilewave::detail {
 struct cuda_resources {
   explicit cuda_resources(int gpu_number);
 
+  /// Notes that arrays hold `bytes` more of the pool. Beside them it keeps some freed memory, which is slow to map
+  /// again.
+  void count_array(i64 bytes) noexcept;
+
   int number;
   cuda_limits limits;
   cudaMemPool_t pool = nullptr;
   block_pool slabs;    ///< On the GPU.
   block_pool uploads;  ///< Pinned.
+
+ private:
+  std::mutex mutex_;
+  i64 spare_bytes_ = 0;
+  i64 array_bytes_ = 0;
+  u64 threshold_ = 0;
 };
 
 bool is_being_captured(cudaStream_t stream);

@@ -145,8 +145,13 @@ struct column_layout {
 template <class T>
 inline constexpr int columns_per_thread = sizeof(T) < 4 ? 4 / sizeof(T) : 1;
 
+/// A thread's loads are only words, so memory stays busy only if there are many threads.
 template <class Accumulator>
-__global__ void __launch_bounds__(reduce_threads)
+inline constexpr int column_blocks_in_an_sm =
+    sizeof(Accumulator) <= 8 && sizeof(typename Accumulator::value_type) > 1 ? 6 : 0;
+
+template <class Accumulator>
+__global__ void __launch_bounds__(reduce_threads, column_blocks_in_an_sm<Accumulator>)
     reduce_columns(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, const column_layout layout) {
   using T = typename Accumulator::value_type;
   constexpr int count = columns_per_thread<T>;

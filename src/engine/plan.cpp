@@ -195,7 +195,8 @@ bool gpu_is_faster(const demand& whole, int threads, bool cuda_started) {
   constexpr double cores_in_a_gpu = 500;
   const double start = cuda_started ? 4.5e4 : 7e8;
   const auto bytes = static_cast<double>(whole.traffic);
-  const double arithmetic = std::min(whole.cost, whole.cost / threads + smallest_useful_cost);
+  // Threads take time to wake, and many of them share cores.
+  const double arithmetic = std::min(whole.cost, 1e5 + 1.5 * whole.cost / threads);
   const double cpu_time = std::max(bytes / std::min(core_bandwidth * threads, host_bandwidth), arithmetic);
   // Nothing overlaps with the first chunk.
   const double first = std::min(bytes, double{staged_chunk});
