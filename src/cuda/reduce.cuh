@@ -29,13 +29,17 @@ __device__ __forceinline__ void add_vector(Accumulator& total, uint4 bits, const
   add_values(total, cast_bits<pack<T, per_vector<T>>>(bits).values, filter, at);
 }
 
+/// Turns a word of narrow integers into their keys.
+template <class T>
+inline constexpr u32 key_bias = std::is_signed_v<T> ? ~0U / bits_of<T>(-1) * sign_bit<T> : 0;
+
 /// Narrow integers are compared two at a time. The upper byte decides between 16-bit halves, so bytes work as well.
 template <class T>
   requires(std::is_integral_v<T> && sizeof(T) <= 2)
 __device__ __forceinline__ void add_vector(extremes_accumulator<T>& total, uint4 bits, const value_filter& filter,
                                            const place& at) {
   if (filter.active) return total.template add<true>(cast_bits<pack<T, per_vector<T>>>(bits).values, filter, at);
-  constexpr u32 bias = std::is_signed_v<T> ? ~0U / bits_of<T>(-1) * sign_bit<T> : 0;
+  constexpr u32 bias = key_bias<T>;
   constexpr int unused = 16 - 8 * sizeof(T);
   u32 low = ~0U;
   u32 high = 0;
@@ -123,6 +127,14 @@ __global__ void __launch_bounds__(reduce_threads, 4)
         total.merge(totals[warp], at.overflow);
       __syncthreads();
     }
+    if constexpr (has_overflow) {
+      // Neighbouring threads then add all of the block's digits at once, where one thread would take turns with others.
+      if (overflows_locally && member == 0) {
+        total.sum.flush(*at.overflow);
+        total.sum = {};
+      }
+      if (overflows_locally) __syncthreads();
+    }
     if (member == 0 && has_line) kernel.deliver(total, line, 0);
     if (overflows_locally && threadIdx.x < overflow_words && block_overflow[threadIdx.x] != 0) {
       shared_add(reinterpret_cast<u64*>(final_overflow)[threadIdx.x], block_overflow[threadIdx.x]);
@@ -145,13 +157,8 @@ struct column_layout {
 template <class T>
 inline constexpr int columns_per_thread = sizeof(T) < 4 ? 4 / sizeof(T) : 1;
 
-/// A thread's loads are only words, so memory stays busy only if there are many threads.
 template <class Accumulator>
-inline constexpr int column_blocks_in_an_sm =
-    sizeof(Accumulator) <= 8 && sizeof(typename Accumulator::value_type) > 1 ? 6 : 0;
-
-template <class Accumulator>
-__global__ void __launch_bounds__(reduce_threads, column_blocks_in_an_sm<Accumulator>)
+__global__ void __launch_bounds__(reduce_threads)
     reduce_columns(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, const column_layout layout) {
   using T = typename Accumulator::value_type;
   constexpr int count = columns_per_thread<T>;
@@ -254,7 +261,7 @@ void launch_rows(cuda_launch& on, const reduce_kernel& kernel, const Accumulator
   const i64 groups = divide_up(in.outer, reduce_threads / team);
   const i64 most_shares = needs_block && kernel.tallies != nullptr ? divide_up(batches, reduce_threads) : 1;
   // More blocks than run at once even out the multiprocessors' speeds, but an exact sum takes long to merge.
-  const i64 waves = requires { empty.sum.lost; } ? 1 : 16;
+  const i64 waves = requires { empty.sum.lost; } ? 2 : 16;
   const i64 shares = std::clamp<i64>(waves * resident / groups, 1, most_shares);
   on.run(reduce_rows<Accumulator>, std::min(groups, 16 * resident) * shares, reduce_threads, 0, kernel, empty, team,
          static_cast<int>(shares));

@@ -86,6 +86,19 @@ TEST_P(reducing, whole_arrays_match_the_reference) {
   });
 }
 
+TEST_P(reducing, stacks_of_large_planes_give_each_pixels_extremes) {
+  if (GetParam() != "real_gpu") GTEST_SKIP() << "only a GPU's kernel depends on the size";
+  for (const dtype type : {dtype::u8, dtype::i8, dtype::u16, dtype::i16}) {
+    const shape lengths{2, between(random, 2, 11), 16 * between(random, 40000, 41000)};
+    std::vector<std::uint64_t> bits(lengths.count() * size_of(type) / 8);
+    std::ranges::generate(bits, std::ref(random));
+    const const_view stack(bits.data(), type, lengths);
+    const auto [lows, highs] = minmax(copy(stack, location::on_gpu()), axis{1}, {}, device());
+    EXPECT_TRUE(bytes_of(lows) == bytes_of(min(stack, axis{1}, {}, plain_cpu())));
+    EXPECT_TRUE(bytes_of(highs) == bytes_of(max(stack, axis{1}, {}, plain_cpu())));
+  }
+}
+
 TEST_P(reducing, each_line_of_an_axis_matches_the_reference) {
   repeat(110, [&] {
     const dtype type = one_of(random, all_types);
