@@ -62,8 +62,8 @@ class cuda_launch {
 
   void zero(void* memory, i64 bytes) { owner_.zero(static_cast<std::byte*>(memory), bytes); }
 
-  /// Zeroed memory, freed after the kernels that were enqueued while the result lived.
-  std::shared_ptr<std::byte> scratch(i64 bytes) { return owner_.allocate(bytes, true); }
+  /// Memory that is freed after the kernels that were enqueued while the result lived.
+  std::shared_ptr<std::byte> scratch(i64 bytes, bool zeroed = true) { return owner_.allocate(bytes, zeroed); }
 
  private:
   queue& owner_;

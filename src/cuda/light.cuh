@@ -148,7 +148,9 @@ struct light_lists {
   __device__ spot_list<V> near(const light_field<V>& field, const light_tile& tile, u32 column, u32 row) const {
     if (lists != nullptr) {
       const u32* const list = lists + (i64{row / tiles_down} * across + column / tiles_across) * words;
-      if (list[0] < words) return {list + 1, list[0]};
+      // Reading more than the count brings the first spots' numbers to the cache in the same trip.
+      const u32 count = __shfl_sync(whole_warp, list[threadIdx.x % warp_threads], 0);
+      if (count < words) return {list + 1, count};
     }
     return field.near(tile.left, tile.top);
   }
@@ -164,8 +166,9 @@ __global__ void list_spots(const light_field<V> field, const light_grid tiles, c
   const spot_list<V> near = spots.cull(
       field, {nullptr, field.count},
       {static_cast<V>(left), static_cast<V>(left + width - 1), static_cast<V>(top), static_cast<V>(top + height - 1)});
-  if (threadIdx.x < into.words && threadIdx.x <= near.count)
-    into.lists[i64{blockIdx.x} * into.words + threadIdx.x] = threadIdx.x == 0 ? near.count : near[threadIdx.x - 1];
+  if (threadIdx.x >= into.words) return;
+  into.lists[i64{blockIdx.x} * into.words + threadIdx.x] =
+      threadIdx.x == 0 || threadIdx.x > near.count ? near.count : near[threadIdx.x - 1];
 }
 
 template <class V>
@@ -173,7 +176,7 @@ std::shared_ptr<std::byte> light_lists::make(cuda_launch& on, const light_field<
   across = static_cast<u32>(divide_up(tiles.across, tiles_across));
   const i64 count = across * divide_up(tiles.down, tiles_down);
   if (field.cells != nullptr || field.count <= 4 * warp_threads || count < on.limits().multiprocessors) return nullptr;
-  std::shared_ptr<std::byte> memory = on.scratch(count * words * i64{sizeof(u32)});
+  std::shared_ptr<std::byte> memory = on.scratch(count * words * i64{sizeof(u32)}, false);
   lists = reinterpret_cast<u32*>(memory.get());
   on.run(list_spots<V>, count, 2 * words, 0, field, tiles, *this);
   return memory;

@@ -214,11 +214,19 @@ __global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an
   const int width = static_cast<int>(min(i64{layout.piece}, kernel.run_length - piece_start));
   const int pixels = is_idle ? 0 : width;
 
-  load_tile(shared, kernel.input.data + start * layout.input_pixel, pixels * layout.input_pixel, lane, warp_threads);
-  for (int k = 0; k < kernel.operand_count; ++k) {
-    load_tile(shared + layout.operand_offset[k], kernel.operands[k].data + start * layout.operand_pixel[k],
-              pixels * layout.operand_pixel[k], lane, warp_threads);
-  }
+  const auto load = [&] {
+    load_tile(shared, kernel.input.data + start * layout.input_pixel, pixels * layout.input_pixel, lane, warp_threads);
+    for (int k = 0; k < kernel.operand_count; ++k) {
+      load_tile(shared + layout.operand_offset[k], kernel.operands[k].data + start * layout.operand_pixel[k],
+                pixels * layout.operand_pixel[k], lane, warp_threads);
+    }
+  };
+  // Loads return in order, so those of the spots would wait for the pixels. A prefetch holds nothing up.
+  const bool loads_late = can_prefetch && layout.lists.lists != nullptr;
+  if (!loads_late) load();
+  if (loads_late && lane == 0)
+    prefetch_tile(kernel.input.data + start * layout.input_pixel, pixels * layout.input_pixel, 0,
+                  pixels * layout.input_pixel);
   const bool has_bands = !batch_type::is_plain && kernel.bands > 1;
   batch_type batch{kernel, layout, shared, kernel.first_plane + (kernel.planes > 1 ? plane % kernel.planes : 0),
                    has_bands ? static_cast<int>(piece_start % kernel.bands) : 0};
@@ -236,6 +244,7 @@ __global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an
                                layout.warp_bytes, batch.flat_gain);
     }
   }
+  if (loads_late) load();
   wait_for_copies();
   __syncwarp();
 

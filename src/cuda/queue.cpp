@@ -140,6 +140,13 @@ void cuda_queue::copy(std::byte* to, const std::byte* from, i64 bytes) {
   check_cuda(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, stream_), "copying");
 }
 
+void cuda_queue::copy_pinned(std::byte* to, const std::byte* from, i64 bytes) {
+  if (bytes > 64 * kib) return copy(to, from, bytes);
+  const device_guard guard = enqueueing();
+  cuda_launch on(*this, stream_, shared_.limits);
+  copy_by_kernel(on, to, from, bytes);
+}
+
 void cuda_queue::upload(std::byte* to, const std::byte* from, i64 bytes) {
   const device_guard guard = enqueueing();
   if (bytes <= most_bytes_by_kernel) {
@@ -153,7 +160,7 @@ void cuda_queue::upload(std::byte* to, const std::byte* from, i64 bytes) {
     std::byte*& host = pinned.front().memory;
     if (host == nullptr) host = pin(size);
     std::memcpy(host, from, static_cast<std::size_t>(bytes));
-    copy(to, host, bytes);
+    copy_pinned(to, host, bytes);
   } catch (...) {
     shared_.uploads.give_back(pinned);
     throw;
@@ -182,13 +189,7 @@ void cuda_queue::give_to_graph(block_pool::held& pinned) {
 
 void cuda_queue::download(std::byte* pinned, const std::byte* from, i64 bytes) {
   if (is_capturing_) refuse_to_wait_in_capture();
-  const device_guard guard = enqueueing();
-  if (bytes <= most_bytes_by_kernel) {
-    cuda_launch on(*this, stream_, shared_.limits);
-    copy_by_kernel(on, pinned, from, bytes);
-  } else {
-    copy(pinned, from, bytes);
-  }
+  copy_pinned(pinned, from, bytes);
   finish();
 }
 

@@ -57,6 +57,9 @@ class cuda_queue final : public queue {
   /// Makes the GPU current for something that is about to be enqueued.
   device_guard enqueueing();
 
+  /// Copies to or from pinned memory, in the way that ends soonest.
+  void copy_pinned(std::byte* to, const std::byte* from, i64 bytes);
+
   /// Null if the slab has no room.
   std::byte* take_from_slab(i64 bytes);
   void give_to_graph(block_pool::held& pinned);

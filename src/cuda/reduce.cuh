@@ -261,7 +261,7 @@ void launch_rows(cuda_launch& on, const reduce_kernel& kernel, const Accumulator
   const i64 groups = divide_up(in.outer, reduce_threads / team);
   const i64 most_shares = needs_block && kernel.tallies != nullptr ? divide_up(batches, reduce_threads) : 1;
   // More blocks than run at once even out the multiprocessors' speeds, but an exact sum takes long to merge.
-  const i64 waves = requires { empty.sum.lost; } ? 2 : 16;
+  const i64 waves = requires { empty.sum.lost; } ? 1 : 16;
   const i64 shares = std::clamp<i64>(waves * resident / groups, 1, most_shares);
   on.run(reduce_rows<Accumulator>, std::min(groups, 16 * resident) * shares, reduce_threads, 0, kernel, empty, team,
          static_cast<int>(shares));

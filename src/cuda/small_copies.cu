@@ -22,7 +22,12 @@ __device__ void copy_bytes(std::byte* to, const std::byte* from, int bytes) {
   for (int i = 8 * words + threadIdx.x; i < bytes; i += threads) to[i] = from[i];
 }
 
-__global__ void copy_small(std::byte* to, const std::byte* from, int bytes) { copy_bytes(to, from, bytes); }
+constexpr int block_bytes = 8 * threads;
+
+__global__ void copy_small(std::byte* to, const std::byte* from, int bytes) {
+  const int first = blockIdx.x * block_bytes;
+  copy_bytes(to + first, from + first, min(bytes - first, block_bytes));
+}
 
 __global__ void unpack(std::byte* to, const __grid_constant__ parcel from, int bytes) {
   copy_bytes(to, from.bytes, bytes);
@@ -31,7 +36,7 @@ __global__ void unpack(std::byte* to, const __grid_constant__ parcel from, int b
 }  // namespace
 
 void copy_by_kernel(cuda_launch& on, std::byte* to, const std::byte* from, i64 bytes) {
-  on.run(copy_small, 1, threads, 0, to, from, static_cast<int>(bytes));
+  on.run(copy_small, divide_up(std::max<i64>(bytes, 1), block_bytes), threads, 0, to, from, static_cast<int>(bytes));
 }
 
 void upload_by_kernel(cuda_launch& on, std::byte* to, const std::byte* from, i64 bytes) {

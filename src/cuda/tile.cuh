@@ -33,6 +33,12 @@ __device__ __forceinline__ void wait_for_copies() {
 /// time, so blocks hardly wait for them or for each other. Much further ahead, it is evicted before it is used.
 inline i64 prefetch_distance(const cuda_limits& limits) { return limits.multiprocessors * 40 * kib; }
 
+#if __CUDA_ARCH__ >= 900
+inline constexpr bool can_prefetch = true;
+#else
+inline constexpr bool can_prefetch = false;
+#endif
+
 /// Asks for `bytes` bytes at `offset` in an array of `size` bytes to be brought to the L2 cache, where the GPU can.
 __device__ __forceinline__ void prefetch_tile([[maybe_unused]] const std::byte* array, [[maybe_unused]] i64 size,
                                               [[maybe_unused]] i64 offset, [[maybe_unused]] int bytes) {

@@ -23,17 +23,25 @@ scales scales_of(const light_options& options, i64 width, i64 height) {
 
 template <class V>
 placed_spot<V> placed(const spot& given, const scales& unit) {
-  placed_spot<V> result{.brightness = static_cast<V>(given.brightness)};
-  const auto place = [&](double centre, double scale, V& high, V& rest, V& inverse_radius) {
-    const double exact = std::clamp(centre * scale, -0x1p1000, 0x1p1000);
-    high = static_cast<V>(exact);
-    const double beyond = std::is_same_v<V, float> ? exact - high : std::fma(centre, scale, -exact);
-    rest = std::abs(exact) < 0x1p1000 ? static_cast<V>(beyond) : 0;
-    inverse_radius = static_cast<V>(std::min(1 / (given.radius * scale), 0x1p1000));
+  struct along_axis {
+    V high;
+    V rest;
+    V inverse_radius;
   };
-  place(given.x, unit.x, result.x, result.x_rest, result.x_scale);
-  place(given.y, unit.y, result.y, result.y_rest, result.y_scale);
-  return result;
+  const auto place = [&](double centre, double scale) -> along_axis {
+    // Only spots of moderate size are held in floats.
+    if constexpr (std::is_same_v<V, float>) {
+      const auto high = static_cast<V>(centre * scale);
+      return {high, static_cast<V>(centre * scale - high), static_cast<V>(1 / (given.radius * scale))};
+    } else {
+      const double high = std::clamp(centre * scale, -0x1p1000, 0x1p1000);
+      return {high, std::abs(high) < 0x1p1000 ? std::fma(centre, scale, -high) : 0,
+              std::min(1 / (given.radius * scale), 0x1p1000)};
+    }
+  };
+  const along_axis x = place(given.x, unit.x);
+  const along_axis y = place(given.y, unit.y);
+  return {x.high, x.rest, x.inverse_radius, static_cast<V>(given.brightness), y.high, y.rest, y.inverse_radius};
 }
 
 /// The cells along one axis from which a tile of `tile` pixels can reach a spot, as [first, last).
@@ -118,13 +126,14 @@ std::shared_ptr<light_tables> place_spots(context& call, const light_options& op
   if (options.spots.size() > most_without_cells && width > 0 && height > 0)
     tables->cells = make_cells(call, options.spots, unit, width, height, tables->field);
 
-  // A core takes about 0.4 ns for each spot that is near a pixel.
-  const scales share{1 / static_cast<double>(width), 1 / static_cast<double>(height)};
-  tables->cost =
-      std::transform_reduce(options.spots.begin(), options.spots.end(), 0.0, std::plus{}, [&](const spot& each) {
-        return 0.4 * std::min((2 * each.radius * unit.x + 128) * share.x, 1.0) *
-               std::min(2 * each.radius * unit.y * share.y, 1.0);
-      });
+  // A core takes about 0.4 ns for each spot that is near a pixel. A sample of the spots tells how many are.
+  const std::size_t step = options.spots.size() / 64 | 1;
+  for (std::size_t i = 0; i < options.spots.size(); i += step) {
+    const double diameter = 2 * options.spots[i].radius;
+    tables->cost += 0.4 * static_cast<double>(step) *
+                    std::min((diameter * unit.x + 128) / static_cast<double>(width), 1.0) *
+                    std::min(diameter * unit.y / static_cast<double>(height), 1.0);
+  }
   return tables;
 }
 

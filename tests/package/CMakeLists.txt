@@ -19,7 +19,7 @@ endwhile()
 string(REGEX REPLACE "(#include|namespace tw)[^\n]*" "" blocks "${blocks}")
 configure_file(manual.cpp.in manual.cpp @ONLY)
 add_executable(manual ${CMAKE_CURRENT_BINARY_DIR}/manual.cpp)
-target_compile_options(manual PRIVATE -O0)
+target_compile_options(manual PRIVATE -O0 -Wno-unused)
 target_link_libraries(manual PRIVATE tilewave::tilewave $<$<BOOL:${TILEWAVE_HAS_CUDA}>:CUDA::cudart_static>)
 add_test(NAME manual COMMAND manual)
 
