@@ -100,8 +100,6 @@ void append(call& current, std::string_view name, arguments& given, pipeline& ch
     chain.gray({some_reals<3>(given, "weights").value_or(gray_options{}.weights), given.flag("keep_channels")});
   } else if (name == "light") {
     chain.light(read_light_options(current, given));
-  } else if (name == "invert") {
-    chain.invert();
   } else if (name == "threshold") {
     chain.threshold({is_word(given, "value", "otsu") ? std::nullopt : given.number("value")});
   } else if (name == "cast") {
@@ -115,12 +113,8 @@ void append(call& current, std::string_view name, arguments& given, pipeline& ch
     chain.multiply(current.operand_input(given, "operand"));
   } else if (name == "divide") {
     chain.divide(current.operand_input(given, "operand"));
-  } else if (name == "negate") {
-    chain.negate();
   } else if (name == "project") {
     chain.project({given.choice<project_op>("op", {"max", "min", "sum", "mean"}), given.letter("axis")});
-  } else if (name == "transpose") {
-    chain.transpose();
   } else if (name == "warp") {
     chain.warp(read_warp_options(given));
   } else if (name == "resize") {
@@ -141,14 +135,12 @@ void append(call& current, std::string_view name, arguments& given, pipeline& ch
     (chain.*filter)({given.integers("size"), read_border(given)});
   } else if (name == "scan") {
     chain.scan(read_scan_options(given));
-  } else if (name == "offsets") {
-    chain.offsets();
   } else if (name == "select") {
     append_selection(current, given, chain);
   } else if (name == "invert_permutation") {
     chain.invert_permutation();
   } else {
-    chain.step(name);
+    chain.step(name);  // It has no options.
   }
 }
 

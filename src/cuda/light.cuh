@@ -134,7 +134,7 @@ struct light_grid {
 /// Where every tile would otherwise test all of many spots, a small kernel first lists those near each square of tiles.
 struct light_lists {
   static constexpr u32 tiles_across = 2;
-  static constexpr u32 tiles_down = 4;
+  static constexpr u32 tiles_down = 8;
   static constexpr u32 words = 128;  ///< The count, then the spots if they fit.
 
   u32* lists = nullptr;

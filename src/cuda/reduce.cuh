@@ -12,6 +12,9 @@ namespace tilewave::detail {
 
 inline constexpr int reduce_threads = 256;
 
+template <class Accumulator>
+inline constexpr bool is_exact_sum = requires(Accumulator total) { total.sum.lost; };
+
 template <class Accumulator, int N>
 __device__ __forceinline__ void add_values(Accumulator& total, const typename Accumulator::value_type (&values)[N],
                                            const value_filter& filter, const place& at) {
@@ -55,7 +58,8 @@ template <class Accumulator, class T>
 __device__ __forceinline__ void add_line(Accumulator& total, const T* line, i64 length, i64 member, i64 members,
                                          const value_filter& filter, place at) {
   constexpr int width = per_vector<T>;
-  constexpr int in_flight = 4;
+  // A warp has no loads in flight while it adds, and that takes longest for an exact sum.
+  constexpr int in_flight = is_exact_sum<Accumulator> ? 6 : 4;
   const i64 to_boundary = static_cast<i64>((0 - reinterpret_cast<std::uintptr_t>(line)) % 16 / sizeof(T));
   const i64 head = min(length, to_boundary);
   const i64 vectors = (length - head) / width;
@@ -80,10 +84,10 @@ __device__ __forceinline__ void add_line(Accumulator& total, const T* line, i64 
 
 /// Reduces contiguous lines. A team of 1 to 32 threads takes a line, or else `shares` whole blocks do.
 template <class Accumulator>
-__global__ void __launch_bounds__(reduce_threads, 4)
+__global__ void __launch_bounds__(reduce_threads, is_exact_sum<Accumulator> ? 3 : 4)
     reduce_rows(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, int team, int shares) {
   using T = typename Accumulator::value_type;
-  constexpr bool has_overflow = requires { empty.sum.lost; };
+  constexpr bool has_overflow = is_exact_sum<Accumulator>;
   constexpr int overflow_words = sizeof(wide_sum) / sizeof(u64);
   __shared__ alignas(Accumulator) std::byte warp_totals[reduce_threads / warp_threads * sizeof(Accumulator)];
   __shared__ u64 block_overflow[has_overflow ? overflow_words : 1];
@@ -254,14 +258,14 @@ template <class Accumulator>
 void launch_rows(cuda_launch& on, const reduce_kernel& kernel, const Accumulator& empty) {
   const reduction_input& in = kernel.input;
   const i64 resident = on.resident_blocks(reduce_rows<Accumulator>, reduce_threads);
-  const i64 batches = divide_up(in.length * size_of(in.type), 64);  // of the four loads that a thread keeps in flight
+  const i64 batches = divide_up(in.length * size_of(in.type), 64);  // of four loads
   const bool needs_block = batches > 8 * reduce_threads || (batches >= reduce_threads && in.outer < 8 * resident);
   const int team =
       needs_block ? reduce_threads : static_cast<int>(std::bit_floor(std::clamp<u64>(batches, 1, warp_threads)));
   const i64 groups = divide_up(in.outer, reduce_threads / team);
   const i64 most_shares = needs_block && kernel.tallies != nullptr ? divide_up(batches, reduce_threads) : 1;
   // More blocks than run at once even out the multiprocessors' speeds, but an exact sum takes long to merge.
-  const i64 waves = requires { empty.sum.lost; } ? 1 : 16;
+  const i64 waves = is_exact_sum<Accumulator> ? 1 : 16;
   const i64 shares = std::clamp<i64>(waves * resident / groups, 1, most_shares);
   on.run(reduce_rows<Accumulator>, std::min(groups, 16 * resident) * shares, reduce_threads, 0, kernel, empty, team,
          static_cast<int>(shares));

@@ -101,15 +101,19 @@ temporary make_cells(context& call, const std::vector<spot>& spots, const scales
 
 bool fits_single_precision(const light_options& options, i64 width, i64 height) {
   const scales unit = scales_of(options, width, height);
-  return std::max(width, height) < 1 << 24 && std::abs(options.ambient) < 0x1p60 &&
-         std::all_of(
-             options.spots.begin(), options.spots.end(),
-             [&](const spot& each) {
-               // A dark spot can cancel a bright one, which magnifies the rounding of both.
-               return std::abs(each.x * unit.x) < 0x1p30 && std::abs(each.y * unit.y) < 0x1p30 &&
-                      each.radius * std::min(unit.x, unit.y) > 0x1p-4 && each.brightness > -2 &&
-                      each.brightness < 0x1p60;
-             });
+  spot least{.radius = infinity<double>()};
+  spot most;
+  for (const spot& each : options.spots) {
+    least.radius = std::min(least.radius, each.radius);
+    least.brightness = std::min(least.brightness, each.brightness);
+    most.x = std::max(most.x, std::abs(each.x));
+    most.y = std::max(most.y, std::abs(each.y));
+    most.brightness = std::max(most.brightness, each.brightness);
+  }
+  // A dark spot can cancel a bright one, which magnifies the rounding of both.
+  return std::max(width, height) < 1 << 24 && std::abs(options.ambient) < 0x1p60 && most.x * unit.x < 0x1p30 &&
+         most.y * unit.y < 0x1p30 && least.radius * std::min(unit.x, unit.y) > 0x1p-4 && least.brightness > -2 &&
+         most.brightness < 0x1p60;
 }
 
 std::shared_ptr<light_tables> place_spots(context& call, const light_options& options, i64 width, i64 height,
