@@ -58,6 +58,12 @@ class file_sink final : public sink {
     const i64 bytes = extent.count() * size_of(info_.type);
     need.add_buffer(bytes);
     need.touch_file(bytes, info_.shape, planned_.block);
+    // A write costs several times what a read does, so tiles should hold whole rows of the output where they can.
+    for (int axis = extent.rank() - 1; axis > 0; --axis) {
+      if (extent[axis] == info_.shape[axis]) continue;
+      need.traffic += std::min(4 * kib * (product(extent, 0, axis) - 1), bytes / 2);
+      break;
+    }
     need.ordered |= planned_.ordered;
     // An ordered writer may hold a whole chunk back until the one before it has come.
     need.thread_memory += planned_.thread_memory;
