@@ -12,7 +12,7 @@ test-gpu: export TILEWAVE_REQUIRE_GPU := 1
 
 configure = cmake --preset $(1) $(CMAKE_ARGS)
 
-.PHONY: all install demo test test-gpu test-sanitize wheel test-wheel bench plot lint format clean help
+.PHONY: all install demo test test-gpu test-sanitize test-threads wheel test-wheel bench plot lint format clean help
 # The targets share a build folder, and Ninja already uses every core.
 .NOTPARALLEL:
 
@@ -43,6 +43,12 @@ test-sanitize: ## Run the C++ tests without CUDA, under AddressSanitizer and UBS
 	$(call configure,sanitize)
 	cmake --build --preset sanitize
 	ctest --preset sanitize
+
+test-threads: ## Run the engine's tests under ThreadSanitizer
+	@scripts/install-packages build test
+	$(call configure,threads)
+	cmake --build --preset threads
+	ctest --preset threads
 
 wheel: ## Build a self-contained Python wheel in dist/
 	@scripts/install-packages build python

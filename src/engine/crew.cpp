@@ -13,6 +13,13 @@ namespace tilewave::detail {
 
 using namespace std::chrono_literals;
 
+// ThreadSanitizer cannot see how a oneTBB that was built without it orders its tasks.
+#ifdef __SANITIZE_THREAD__
+constexpr bool is_watched_for_races = true;
+#else
+constexpr bool is_watched_for_races = false;
+#endif
+
 void crew::run(int count, bool dedicated, const std::function<void(int)>& member) {
   const auto guarded = [&](int number) {
     std::unique_lock lock(mutex_);
@@ -31,7 +38,7 @@ void crew::run(int count, bool dedicated, const std::function<void(int)>& member
 
   if (count == 1) {
     guarded(0);
-  } else if (dedicated) {
+  } else if (dedicated || is_watched_for_races) {
     std::vector<std::jthread> threads;
     try {
       for (int number = 1; number < count; ++number) threads.emplace_back(guarded, number);

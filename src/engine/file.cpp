@@ -1,5 +1,6 @@
 #include "engine/file.hpp"
 
+#include "engine/read_runs.hpp"
 #include "engine/rearrange.hpp"
 #include "engine/spool.hpp"
 #include "io/writer.hpp"
@@ -15,10 +16,13 @@ class file_source final : public node {
   void compute(lane& on, const box& region, std::byte* into) const override {
     const bool sequential = source_->describe().pattern == reader::access::sequential;
     on.bring(type(), region, into, [&](const box& part, std::byte* host) {
+      if (!sequential)
+        return read_runs(type(), lengths(), part, host,
+                         [&](i64 first, i64 count, std::byte* to) { source_->read(first, count, to); });
       for_each_run(part, lengths(), [&](i64 first, i64 count) {
-        if (sequential) on.members().wait_for(next_sample_, first);
+        on.members().wait_for(next_sample_, first);
         source_->read(first, count, std::exchange(host, host + count * size_of(type())));
-        if (sequential) on.members().advance(next_sample_, first + count);
+        on.members().advance(next_sample_, first + count);
       });
     });
   }

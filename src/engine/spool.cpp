@@ -1,5 +1,6 @@
 #include "engine/spool.hpp"
 
+#include "engine/read_runs.hpp"
 #include "io/spool.hpp"
 
 namespace tilewave::detail {
@@ -14,9 +15,8 @@ class file_spool final : public node, public sink {
   void compute(lane& on, const box& region, std::byte* into) const override {
     const i64 width = size_of(type());
     on.bring(type(), region, into, [&](const box& part, std::byte* host) {
-      for_each_run(part, lengths(), [&](i64 first, i64 count) {
-        file_->read(first * width, count * width, std::exchange(host, host + count * width));
-      });
+      read_runs(type(), lengths(), part, host,
+                [&](i64 first, i64 count, std::byte* to) { file_->read(first * width, count * width, to); });
     });
   }
 

@@ -1,0 +1,47 @@
+#include "engine/read_runs.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "kernels/copy.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+constexpr i64 widest_gap = 2 * kib;  // takes as long to copy as a read takes to start
+constexpr i64 buffer_bytes = 64 * kib;
+
+}  // namespace
+
+void read_runs(dtype type, const shape& lengths, const box& part, std::byte* into,
+               const std::function<void(i64, i64, std::byte*)>& read) {
+  const i64 width = size_of(type);
+  int axis = lengths.rank() - 1;
+  while (axis > 0 && part.extent[axis] == lengths[axis]) --axis;
+  const i64 pitch = axis > 0 ? product(lengths, axis, lengths.rank()) : 0;
+  const i64 run = axis > 0 ? product(part.extent, axis, lengths.rank()) : 0;
+  if (part.count() == 0 || run == 0 || run == part.count() || (pitch - run) * width > widest_gap ||
+      pitch * width > buffer_bytes) {
+    return for_each_run(part, lengths,
+                        [&](i64 first, i64 count) { read(first, count, std::exchange(into, into + count * width)); });
+  }
+
+  box rows = part;
+  rows.origin[axis] = 0;
+  rows.extent[axis] = lengths[axis];
+  const i64 most = std::min(buffer_bytes / width / pitch * pitch, rows.count());
+  std::vector<std::byte> buffer(static_cast<std::size_t>(most * width));
+  const std::byte* const wanted = buffer.data() + part.origin[axis] * (pitch / lengths[axis]) * width;
+  for_each_run(rows, lengths, [&](i64 first, i64 count) {
+    for (i64 done = 0; done < count; done += most) {
+      const shape extent{std::min(most, count - done) / pitch, run};
+      read(first + done, extent[0] * pitch, buffer.data());
+      copy_kernel::between(const_view(wanted, type, extent, {pitch * width, width}), const_view(into, type, extent))
+          .on_cpu();
+      into += extent.count() * width;
+    }
+  });
+}
+
+}  // namespace tilewave::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+
+#include "core/layout.hpp"
+
+namespace tilewave::detail {
+
+/// Fills `into` with a box of a file's array, where `read(first, count, to)` reads elements by their flat index. Runs
+/// that lie close together, such as one sample of each pixel, are read with their gaps and not one by one.
+void read_runs(dtype type, const shape& lengths, const box& part, std::byte* into,
+               const std::function<void(i64, i64, std::byte*)>& read);
+
+}  // namespace tilewave::detail
