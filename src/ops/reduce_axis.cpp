@@ -174,7 +174,10 @@ node_ptr reduce_towards(context& call, const node_ptr& input, std::optional<int>
   }
   // A compressed file serves pieces of every plane only if a block of each fits the budget.
   const demand upstream = input->survey_whole();
-  const bool in_rows = request.length * upstream.block_bytes <= budget / 4;
+  // Chunks that are columns would each decode every strip.
+  const i64 row_bytes = request.inner * size_of(input->type());
+  const bool cuts_columns = row_bytes > 64 && row_bytes < upstream.block_bytes;
+  const bool in_rows = request.length * upstream.block_bytes <= budget / 4 && !cuts_columns;
   return std::make_shared<reduce_node>(call, for_random_access(call, input, in_rows), *axis, how);
 }
 
