@@ -154,9 +154,10 @@ TEST_P(filtering, medians_of_any_window_are_exact) {
 
 TEST_P(filtering, a_median_may_be_too_large_for_shared_memory) {
   repeat(1, [&] {
-    volume input = any_volume(random, 16, flavour::few);
+    volume input = any_volume(random, 200, flavour::few);
+    while (!input.has_depth()) input = any_volume(random, 200, flavour::few);
     input.type = one_of<dtype>(random, {dtype::f32, dtype::u64});
-    const triple size{1, 3, 2001};
+    const triple size{61, 2, 3};
     expect_medians(result_of(pipeline{}.median_filter(options_for(input, size)), input, size), input, size);
   });
 }
