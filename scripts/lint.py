@@ -58,8 +58,7 @@ def cuda_flags(source: Path, commands: dict[Path, str]) -> list[str] | None:
         return None
     toolkit = Path(nvcc).resolve().parent.parent
     flags = ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib", "-std=c++20"]
-    # clang has no streaming store, so another with the same signature stands for it.
-    flags += ["-isystem", str(toolkit / "include" / "cccl"), "-D__stcs=__stwt"]
+    flags += ["-isystem", str(toolkit / "include" / "cccl")]
     for before, word in zip(["", *words], words, strict=False):
         if word.startswith(("-I", "-D")):
             flags.append(word)

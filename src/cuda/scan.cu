@@ -61,12 +61,14 @@ __device__ __forceinline__ void store(const scan_kernel& kernel, i64 first, uint
   const int lane = threadIdx.x % warp_threads;
   const int first_run = threadIdx.x - lane;
   if (count == Rule::tile && kernel.is_held<Rule>(kernel.output_type) && is_aligned(kernel.output, 16)) {
+#ifdef __CUDA_ARCH__  // clang, which only lints this, has no streaming store.
     auto* const to = reinterpret_cast<uint4*>(reinterpret_cast<held*>(kernel.output) + first);
 #pragma unroll
     for (int k = 0; k < run_vectors; ++k) {
       const int i = first_run * run_vectors + k * warp_threads + lane;
       __stcs(to + i, tile[slot_of(i)]);
     }
+#endif
     return;
   }
   with_type(kernel.output_type, [&]<class T>(T) {

@@ -219,7 +219,9 @@ __global__ void __launch_bounds__(block_threads)
   }
   const auto run_rows = [&]<bool Inner>(std::bool_constant<Inner>) {
     auto* pixels = output + lane * samples * int{sizeof(T)};
+#ifdef __CUDA_ARCH__  // clang, which only lints this, crashes on it.
 #pragma unroll(Inner&& Form == pixel_form::gray ? 4 : 1)
+#endif
     for (int row = first_row; row < height; row += block_warps, pixels += block_warps * kernel.to_row) {
       const uint2 term = row_terms[row];
       TW_UNROLL
