@@ -149,6 +149,8 @@ TEST_F(real_gpu_stream, calls_return_while_the_stream_is_held_up) {
     // CUDA may wait when it loads a kernel for its first launch.
     each.run(on_gpu, output, executor({.memory = each.memory, .stream = stream.get()}));
     fill(output, 99, executor({.stream = stream.get()}));
+    // The read below is not ordered with this stream.
+    must(cudaStreamSynchronize(stream.get()));
     {
       const roadblock held(stream);
       for (int i = 0; i < 3; ++i) each.run(on_gpu, output, executor({.memory = each.memory, .stream = stream.get()}));
