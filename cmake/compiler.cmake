@@ -29,10 +29,5 @@ endif()
 if(TILEWAVE_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${TILEWAVE_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
-  if(TILEWAVE_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    # This compiles a third sooner, and AddressSanitizer finds most of what the three checks would.
-    add_compile_options(
-      "$<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=null,object-size,vptr;--param=asan-instrumentation-with-call-threshold=0>")
-  endif()
   add_link_options(-fsanitize=${TILEWAVE_SANITIZE})
 endif()
