@@ -91,7 +91,7 @@ bool try_projecting(cuda_launch& on, const reduce_kernel& kernel) {
 void reduce_kernel::on_cuda(cuda_launch& on) const {
   if (try_projecting(on, *this)) return;
   with_accumulator(what, input.type, [&](const auto& empty) {
-    if constexpr (requires { empty.sum.lost; }) {
+    if constexpr (is_exact_sum<std::decay_t<decltype(empty)>>) {
       launch_real_reduction(on, *this);
     } else {
       launch_reduction(on, *this, empty);
