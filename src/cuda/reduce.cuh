@@ -82,10 +82,36 @@ __device__ __forceinline__ void add_line(Accumulator& total, const T* line, i64 
   }
 }
 
+/// Where the blocks that share a single line leave their totals, if it has no tally.
+template <class Accumulator>
+struct meeting_place {
+  Accumulator* totals = nullptr;
+  u32* arrivals = nullptr;
+
+  /// The first warp of each block calls this. That of the last block gets true, and the line's total in its first lane.
+  __device__ bool is_last(Accumulator& total, const Accumulator& empty) const {
+    u32 earlier = 0;
+    if (threadIdx.x == 0) {
+      totals[blockIdx.x] = total;
+      __threadfence();
+      earlier = atomicAdd(arrivals, 1);
+      __threadfence();
+    }
+    __syncwarp();
+    if (shuffle_from(earlier, 0) + 1 != gridDim.x) return false;
+    total = empty;
+    for (u32 block = threadIdx.x; block < gridDim.x; block += warp_threads) total.merge(totals[block], nullptr);
+    for (int distance = warp_threads / 2; distance > 0; distance /= 2)
+      total.merge(shuffle_down(total, distance), nullptr);
+    return true;
+  }
+};
+
 /// Reduces contiguous lines. A team of 1 to 32 threads takes a line, or else `shares` whole blocks do.
 template <class Accumulator>
 __global__ void __launch_bounds__(reduce_threads, is_exact_sum<Accumulator> ? 3 : 4)
-    reduce_rows(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, int team, int shares) {
+    reduce_rows(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, int team, int shares,
+                const meeting_place<Accumulator> meeting) {
   using T = typename Accumulator::value_type;
   constexpr bool has_overflow = is_exact_sum<Accumulator>;
   constexpr int overflow_words = sizeof(wide_sum) / sizeof(u64);
@@ -138,6 +164,8 @@ __global__ void __launch_bounds__(reduce_threads, is_exact_sum<Accumulator> ? 3 
         total.sum = {};
       }
       if (overflows_locally) __syncthreads();
+    } else {
+      if (meeting.totals != nullptr && (member >= warp_threads || !meeting.is_last(total, empty))) return;
     }
     if (member == 0 && has_line) kernel.deliver(total, line, 0);
     if (overflows_locally && threadIdx.x < overflow_words && block_overflow[threadIdx.x] != 0) {
@@ -263,12 +291,21 @@ void launch_rows(cuda_launch& on, const reduce_kernel& kernel, const Accumulator
   const int team =
       needs_block ? reduce_threads : static_cast<int>(std::bit_floor(std::clamp<u64>(batches, 1, warp_threads)));
   const i64 groups = divide_up(in.outer, reduce_threads / team);
-  const i64 most_shares = needs_block && kernel.tallies != nullptr ? divide_up(batches, reduce_threads) : 1;
+  const i64 busy_blocks = needs_block ? divide_up(batches, reduce_threads) : 1;
+  const bool may_meet = in.outer == 1 && busy_blocks > 2 && !is_exact_sum<Accumulator>;
+  const i64 most_shares = kernel.tallies != nullptr ? busy_blocks : may_meet ? std::min<i64>(busy_blocks, 128) : 1;
   // More blocks than run at once even out the multiprocessors' speeds, but an exact sum takes long to merge.
   const i64 waves = is_exact_sum<Accumulator> ? 1 : 16;
   const i64 shares = std::clamp<i64>(waves * resident / groups, 1, most_shares);
+  std::shared_ptr<std::byte> scratch;
+  meeting_place<Accumulator> meeting;
+  if (shares > 1 && kernel.tallies == nullptr) {
+    scratch = on.scratch((shares + 1) * i64{sizeof(Accumulator)});
+    meeting.totals = reinterpret_cast<Accumulator*>(scratch.get());
+    meeting.arrivals = reinterpret_cast<u32*>(meeting.totals + shares);
+  }
   on.run(reduce_rows<Accumulator>, std::min(groups, 16 * resident) * shares, reduce_threads, 0, kernel, empty, team,
-         static_cast<int>(shares));
+         static_cast<int>(shares), meeting);
 }
 
 template <class Accumulator>

@@ -206,9 +206,12 @@ void store_reduced(context& call, const node_ptr& input, std::optional<int> axis
                    const const_view& output) {
   const stored target = stored::find(output);
   const stored* const source = input->memory();
-  // One block reduces this much sooner than a second launch starts.
+  // Tallies take a second launch to finish, which would be much of the time for so little.
+  const measure what = measure_for(how.what, input->type());
+  const bool has_exact_sum = what == measure::deviations || (what == measure::sum && is_float(input->type()));
+  const i64 bytes = input->bytes_in(input->lengths());
   const bool is_short = !axis && source != nullptr && source->where.is_gpu() && is_plain(source->elements) &&
-                        input->bytes_in(input->lengths()) <= 32 * kib && !is_float(input->type());
+                        !has_exact_sum && bytes > 0 && bytes <= std::min(4 * mib, call.host_budget() / 8);
   const node_ptr results = is_short ? std::make_shared<reduce_node>(call, flattened(input), 0, how)
                                     : reduce_towards(call, input, axis, how, &target);
   if (results->memory() != nullptr && results->memory()->bytes() == target.bytes()) return;

@@ -86,6 +86,32 @@ TEST_P(reducing, whole_arrays_match_the_reference) {
   });
 }
 
+TEST_P(reducing, a_whole_arrays_result_in_the_callers_memory_is_that_of_the_cpu) {
+  using into = void (*)(const const_view&, std::optional<axis>, const view&, const reduce_options&, const executor&);
+  repeat(12, [&] {
+    const dtype type = one_of(random, all_types);
+    const std::int64_t length = between(random, 1, one_of<std::int64_t>(random, {9000, 70000, 600000}));
+    const numbers values =
+        random_values(random, type, length, one_of<flavour>(random, {flavour::ordinary, flavour::few}));
+    const array plain = make_array(type, values);
+    const array input = random() % 4 == 0 ? scattered(plain) : copy(plain, home());
+    const reduce_options options{.nodata = to_scalar(length > 100 && random() % 2 == 0 ? values[0] : 77, type)};
+    const auto check = [&](into reduce, dtype result) {
+      const array actual(result, {}, home());
+      const array expected(result, {});
+      reduce(input, std::nullopt, actual, options, random() % 4 == 0 ? any_budget() : device());
+      reduce(plain, std::nullopt, expected, options, plain_cpu());
+      EXPECT_EQ(bytes_of(actual), bytes_of(expected)) << to_string(type) << " " << length;
+    };
+    check(mean, dtype::f64);
+    check(stddev, dtype::f64);
+    check(min, type);
+    check(max, type);
+    check(argmin, dtype::i64);
+    check(argmax, dtype::i64);
+  });
+}
+
 TEST_P(reducing, stacks_of_large_planes_give_each_pixels_extremes) {
   if (GetParam() != "real_gpu") GTEST_SKIP() << "only a GPU's kernel depends on the size";
   for (const dtype type : {dtype::u8, dtype::i8, dtype::u16, dtype::i16}) {
