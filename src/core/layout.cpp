@@ -122,6 +122,25 @@ void for_each_box(i64 first, i64 count, const shape& lengths, const std::functio
   }
 }
 
+int axes_before_rows(const shape& lengths, i64 least) {
+  int axes = lengths.rank();
+  for (i64 row = 1; axes > 0 && row < least;) row *= lengths[--axes];
+  return axes;
+}
+
+std::optional<i64> gap_between_rows(const shape& extent, const shape& strides, i64 element_size, int outer_axes) {
+  const i64 row_bytes = product(extent, outer_axes, extent.rank()) * element_size;
+  i64 pitch = row_bytes;
+  i64 rows = 1;
+  for (int axis = outer_axes - 1; axis >= 0; --axis) {
+    if (extent[axis] <= 1) continue;
+    if (rows == 1) pitch = strides[axis];
+    if (strides[axis] != pitch * rows) return std::nullopt;
+    rows *= extent[axis];
+  }
+  return pitch - row_bytes;
+}
+
 const_view part_of(const const_view& elements, const box& region) {
   const auto* first = static_cast<const std::byte*>(elements.data()) + offset_of(region.origin, elements.strides());
   const const_view part(first, elements.type(), region.extent, elements.strides());

@@ -3,6 +3,7 @@
 // Arithmetic on shapes, strides and boxes.
 
 #include <functional>
+#include <optional>
 
 #include <tilewave/view.hpp>
 
@@ -52,6 +53,13 @@ void for_each_run(const box& region, const shape& lengths, const std::function<v
 
 /// Calls `visit` with the few boxes that cover flat indices [first, first + count), in order.
 void for_each_box(i64 first, i64 count, const shape& lengths, const std::function<void(const box&)>& visit);
+
+/// How many leading axes count the rows, where a row is the fewest trailing axes that hold `least` elements.
+int axes_before_rows(const shape& lengths, i64 least);
+
+/// For a box whose first `outer_axes` axes count rows: the bytes from the end of each row to the start of the next,
+/// if that is the same throughout. It may be negative. The rows themselves are taken to be contiguous.
+std::optional<i64> gap_between_rows(const shape& extent, const shape& strides, i64 element_size, int outer_axes);
 
 /// The part of `elements` in `region`.
 const_view part_of(const const_view& elements, const box& region);

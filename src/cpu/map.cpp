@@ -76,7 +76,7 @@ class strip {
           if (job.has_light) cull(left, right, top, bottom);
           for (row_ = top; row_ < bottom; ++row_) {
             for (offset_ = left; offset_ < right; offset_ += capacity) {
-              start_ = (first_run + row_) * job.run_length + offset_;
+              run_ = first_run + row_;
               count_ = static_cast<int>(std::min<i64>(capacity, right - offset_));
               run_one();
             }
@@ -170,10 +170,14 @@ class strip {
     for (int i = 0; i < pixels; ++i) part[i] = field.total(high[i], low[i], part[i]);
   }
 
+  [[nodiscard]] i64 byte_offset(i64 pixel_bytes, i64 gap) const {
+    return (run_ * kernel_.run_length + offset_) * pixel_bytes + run_ * gap;
+  }
+
   /// This strip of `source`, with its channels `capacity` elements apart.
   const std::byte* planes_of(const typed_pointer& source) {
     const i64 pixel = size_of(source.type) * kernel_.channels;
-    const std::byte* const first = source.data + start_ * pixel;
+    const std::byte* const first = source.data + byte_offset(pixel, source.gap);
     prefetch_ahead(first, count_ * pixel);
     if (kernel_.channels == 1) return first;
     with_width(size_of(source.type), [&]<class T>(T) {
@@ -194,7 +198,7 @@ class strip {
     for (int i = 0; i < job.stage_count; ++i) chain_runner<strip>::run(job.stages[i], *this);
 
     const i64 width = size_of(job.output_type);
-    std::byte* const target = job.output + start_ * channels * width;
+    std::byte* const target = job.output + byte_offset(channels * width, job.output_gap);
     std::byte* const packed = job.bypass_cache ? packed_ : target;
     for (int k = 0; k < channels; ++k) {
       with_type(job.output_type,
@@ -209,9 +213,9 @@ class strip {
   }
 
   const map_kernel<V>& kernel_;
-  i64 row_ = 0;
+  i64 run_ = 0;
+  i64 row_ = 0;     ///< In the plane.
   i64 offset_ = 0;  ///< Of the strip in its run.
-  i64 start_ = 0;   ///< Of the strip in the arrays.
   int count_ = 0;
   std::vector<u32> near_;
   alignas(64) std::byte planar_[most_channels * capacity * 8];
@@ -256,6 +260,7 @@ void tabulate(map_kernel<V> kernel, u8 (&table)[256]) {
 
 template <class V>
 void map_kernel<V>::on_cpu() const {
+  if (has_gaps()) return run_in_strips(*this);
   const byte_run bytes{reinterpret_cast<const u8*>(input.data), reinterpret_cast<u8*>(output), runs * run_length,
                        bypass_cache};
   if constexpr (std::is_same_v<V, float>) {

@@ -9,11 +9,10 @@ namespace {
 
 /// Calls `take(pack)` for this thread's share of the whole 16-byte vectors, and `take_one(value)` for that of the rest.
 template <class T, class Take, class TakeOne>
-__device__ __forceinline__ void for_each_value(const std::byte* input, i64 count, i64 member, i64 members, Take take,
-                                               TakeOne take_one) {
+__device__ __forceinline__ void for_each_in_run(const T* values, i64 count, i64 member, i64 members, Take take,
+                                                TakeOne take_one) {
   constexpr int width = per_vector<T>;
   constexpr int in_flight = 4;
-  const auto* const values = reinterpret_cast<const T*>(input);
   const i64 head = min(count, static_cast<i64>((0 - reinterpret_cast<std::uintptr_t>(values)) % 16 / sizeof(T)));
   const i64 vectors = (count - head) / width;
   const auto* const body = reinterpret_cast<const uint4*>(values + head);
@@ -31,13 +30,27 @@ __device__ __forceinline__ void for_each_value(const std::byte* input, i64 count
   for (i64 i = member; i < count - vectors * width; i += members) take_one(values[i < head ? i : i + vectors * width]);
 }
 
-template <class T, class TakeOne>
-__device__ __forceinline__ void for_each_value(const std::byte* input, i64 count, i64 member, i64 members,
+/// All threads share a single row. Of many, each warp takes a piece at a time.
+template <class T, class Take, class TakeOne>
+__device__ __forceinline__ void for_each_value(const counted_values& input, i64 member, i64 members, Take take,
                                                TakeOne take_one) {
+  if (input.rows == 1) return for_each_in_run(input.row<T>(0), input.length, member, members, take, take_one);
+  constexpr i64 piece = 4 * kib / sizeof(T);
+  const i64 pieces = divide_up(input.length, piece);
+  for (i64 task = member / warp_threads; task < input.rows * pieces; task += members / warp_threads) {
+    const i64 row = task / pieces;
+    const i64 first = (task - row * pieces) * piece;
+    for_each_in_run(input.row<T>(row) + first, min(piece, input.length - first), member % warp_threads, warp_threads,
+                    take, take_one);
+  }
+}
+
+template <class T, class TakeOne>
+__device__ __forceinline__ void for_each_value(const counted_values& input, i64 member, i64 members, TakeOne take_one) {
   const auto take = [&](uint4 bits) {
     for (const T value : cast_bits<pack<T, per_vector<T>>>(bits).values) take_one(value);
   };
-  for_each_value<T>(input, count, member, members, take, take_one);
+  for_each_value<T>(input, member, members, take, take_one);
 }
 
 constexpr int byte_threads = 512;
@@ -49,7 +62,7 @@ __global__ void __launch_bounds__(byte_threads) count_bytes(const __grid_constan
   for (int i = threadIdx.x; i < 256 * warp_threads; i += byte_threads) counters[i] = 0;
   __syncthreads();
   u32* const column = counters + threadIdx.x % warp_threads;
-  for_each_value<T>(kernel.input, kernel.count, grid_thread(), grid_threads(), [&](T value) {
+  for_each_value<T>(kernel.input, grid_thread(), grid_threads(), [&](T value) {
     if constexpr (sizeof(T) == 1) {
       atomicAdd(column + static_cast<u8>(value) * warp_threads, 1);
     } else if (const int bin = kernel.bin_of(value); bin >= 0) {
@@ -102,7 +115,7 @@ __global__ void __launch_bounds__(word_threads)
     }
     for (const T value : loaded.values) add_value(value, 1);
   };
-  for_each_value<T>(kernel.input, kernel.count, i64{blockIdx.x / slices} * word_threads + threadIdx.x,
+  for_each_value<T>(kernel.input, i64{blockIdx.x / slices} * word_threads + threadIdx.x,
                     i64{gridDim.x / slices} * word_threads, take, [&](T value) { add_value(value, 1); });
   __syncthreads();
   for (u32 bin = threadIdx.x; bin < bins; bin += word_threads) {
@@ -114,7 +127,8 @@ template <class T, bool IsPlain>
 void launch_words(cuda_launch& on, const digit_histogram_kernel& kernel, int slices) {
   const int shared_bytes = 2 * 65536 / slices;
   const i64 resident = on.resident_blocks(count_words<T, IsPlain>, word_threads, shared_bytes);
-  const i64 blocks = std::clamp<i64>(kernel.count / (64 * word_threads), 1, std::max<i64>(resident / slices, 1));
+  const i64 blocks =
+      std::clamp<i64>(kernel.input.count() / (64 * word_threads), 1, std::max<i64>(resident / slices, 1));
   on.run(count_words<T, IsPlain>, blocks * slices, word_threads, shared_bytes, kernel, static_cast<u32>(slices));
 }
 
@@ -128,7 +142,7 @@ __global__ void __launch_bounds__(bin_threads)
   __shared__ u32 counters[bin_counters];
   for (int i = threadIdx.x; i < bin_counters; i += bin_threads) counters[i] = 0;
   __syncthreads();
-  for_each_value<T>(kernel.input, kernel.count, grid_thread(), grid_threads(), [&](T value) {
+  for_each_value<T>(kernel.input, grid_thread(), grid_threads(), [&](T value) {
     const i64 bin = kernel.filter.keeps(value) ? kernel.bins.bin_of(value) : -1;
     if (bin >= 0 && copies > 0) atomicAdd(counters + bin * copies + (threadIdx.x & (copies - 1)), 1);
     if (bin >= 0 && copies == 0) shared_add(kernel.counts[bin], 1);
@@ -151,7 +165,8 @@ i64 blocks_for(i64 count, i64 resident, int threads) {
 void digit_histogram_kernel::on_cuda(cuda_launch& on) const {
   with_type(type, [&]<class T>(T) {
     if (digit_bits == 8) {
-      return on.run(count_bytes<T>, blocks_for(count, on.resident_blocks(count_bytes<T>, byte_threads), byte_threads),
+      return on.run(count_bytes<T>,
+                    blocks_for(input.count(), on.resident_blocks(count_bytes<T>, byte_threads), byte_threads),
                     byte_threads, 0, *this);
     }
     if constexpr (sizeof(T) > 1) {
@@ -169,8 +184,8 @@ void bin_histogram_kernel::on_cuda(cuda_launch& on) const {
   int copies = warp_threads;
   while (copies * (bins.last_bin + 1) > bin_counters) copies /= 2;
   with_type(type, [&]<class T>(T) {
-    on.run(count_bins<T>, blocks_for(count, on.resident_blocks(count_bins<T>, bin_threads), bin_threads), bin_threads,
-           0, *this, copies);
+    on.run(count_bins<T>, blocks_for(input.count(), on.resident_blocks(count_bins<T>, bin_threads), bin_threads),
+           bin_threads, 0, *this, copies);
   });
 }
 

@@ -206,7 +206,8 @@ __global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an
     run = plane * kernel.runs_in_a_plane + row;
     is_idle = row >= kernel.runs_in_a_plane;
   } else if (kernel.runs > 1) {
-    plane = run = piece / layout.pieces_in_a_run;
+    run = piece / layout.pieces_in_a_run;
+    if (kernel.planes > 1) plane = run / kernel.runs_in_a_plane;
     piece -= run * layout.pieces_in_a_run;
   }
   const i64 piece_start = piece * layout.piece;
@@ -214,19 +215,18 @@ __global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an
   const int width = static_cast<int>(min(i64{layout.piece}, kernel.run_length - piece_start));
   const int pixels = is_idle ? 0 : width;
 
-  const auto load = [&] {
-    load_tile(shared, kernel.input.data + start * layout.input_pixel, pixels * layout.input_pixel, lane, warp_threads);
-    for (int k = 0; k < kernel.operand_count; ++k) {
-      load_tile(shared + layout.operand_offset[k], kernel.operands[k].data + start * layout.operand_pixel[k],
-                pixels * layout.operand_pixel[k], lane, warp_threads);
-    }
-  };
+  const std::byte* const input = kernel.input.data + start * layout.input_pixel + run * kernel.input.gap;
+  std::byte* const output = kernel.output + start * layout.output_pixel + run * kernel.output_gap;
+  for (int k = 0; k < kernel.operand_count; ++k) {
+    const typed_pointer& operand = kernel.operands[k];
+    load_tile(shared + layout.operand_offset[k], operand.data + start * layout.operand_pixel[k] + run * operand.gap,
+              pixels * layout.operand_pixel[k], lane, warp_threads);
+  }
+  const auto load = [&] { load_tile(shared, input, pixels * layout.input_pixel, lane, warp_threads); };
   // Loads return in order, so those of the spots would wait for the pixels. A prefetch holds nothing up.
   const bool loads_late = can_prefetch && layout.lists.lists != nullptr;
   if (!loads_late) load();
-  if (loads_late && lane == 0)
-    prefetch_tile(kernel.input.data + start * layout.input_pixel, pixels * layout.input_pixel, 0,
-                  pixels * layout.input_pixel);
+  if (loads_late && lane == 0) prefetch_tile(input, pixels * layout.input_pixel, 0, pixels * layout.input_pixel);
   const bool has_bands = !batch_type::is_plain && kernel.bands > 1;
   batch_type batch{kernel, layout, shared, kernel.first_plane + (kernel.planes > 1 ? plane % kernel.planes : 0),
                    has_bands ? static_cast<int>(piece_start % kernel.bands) : 0};
@@ -264,8 +264,7 @@ __global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an
     }
   }
   __syncwarp();
-  store_tile(kernel.output + start * layout.output_pixel, shared + layout.output_offset, pixels * layout.output_pixel,
-             lane, warp_threads);
+  store_tile(output, shared + layout.output_offset, pixels * layout.output_pixel, lane, warp_threads);
 }
 
 template <class V, int Channels, map_version Version>

@@ -109,6 +109,14 @@ std::optional<shape> restrided(const const_view& elements, const shape& lengths)
 
 }  // namespace
 
+std::optional<i64> usable_gap(const stored* memory, location worker, const shape& extent, int outer_axes) {
+  if (memory == nullptr || outer_axes == 0 || !worker.is_gpu() || !is_within_reach(memory->where, worker) ||
+      !is_dense(memory->elements, extent, extent.rank() - outer_axes)) {
+    return std::nullopt;
+  }
+  return gap_between_rows(extent, memory->elements.strides(), size_of(memory->elements.type()), outer_axes);
+}
+
 bool node::can_lend(location worker, const shape& extent, int dense_axes) const {
   const stored* const source = memory();
   return source != nullptr && is_within_reach(source->where, worker) && is_dense(source->elements, extent, dense_axes);
@@ -128,6 +136,15 @@ window node::expose(lane& on, const box& region, int dense_axes) const {
 void node::survey_expose(const shape& extent, int dense_axes, demand& need) const {
   if (!can_lend(need.worker, extent, dense_axes)) need.add_buffer(bytes_in(extent));
   survey(extent, need);
+}
+
+spaced_rows node::fetch_rows(lane& on, const box& region, int outer_axes) const {
+  const std::optional<i64> gap = usable_gap(memory(), on.where(), region.extent, outer_axes);
+  return {expose(on, region, gap ? rank() - outer_axes : max_rank).data, gap.value_or(0)};
+}
+
+void node::survey_fetch_rows(const shape& extent, int outer_axes, demand& need) const {
+  survey_expose(extent, usable_gap(memory(), need.worker, extent, outer_axes) ? rank() - outer_axes : max_rank, need);
 }
 
 demand node::survey_whole() const {

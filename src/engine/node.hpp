@@ -14,6 +14,19 @@ struct window {
   shape strides;  ///< In bytes, and multiples of the element's size.
 };
 
+/// A box as contiguous rows.
+struct spaced_rows {
+  const std::byte* data = nullptr;
+  i64 gap = 0;  ///< Bytes from the end of one to the start of the next.
+};
+
+/// A GPU packs shorter rows before it works on them, since each would leave most of a warp idle.
+inline constexpr i64 shortest_spaced_row = kib;
+
+/// The gap between the rows of a box of `memory`, if a kernel on `worker` is to use them where they lie. A core packs
+/// them instead, into its cache.
+std::optional<i64> usable_gap(const stored* memory, location worker, const shape& extent, int outer_axes);
+
 /// An array whose boxes are computed on demand, from memory, a file or other nodes.
 ///
 /// A job pulls each chunk through its tree of nodes on one lane, so what lies between two nodes is only ever a chunk.
@@ -33,6 +46,12 @@ class node {
   /// Enqueues the work that writes `region`, which is not empty, contiguously to `into`.
   virtual void compute(lane& on, const box& region, std::byte* into) const = 0;
 
+  /// If it is not zero, `compute_rows` can leave gaps between the rows that this many leading axes count.
+  [[nodiscard]] virtual int axes_before_gaps() const { return 0; }
+  virtual void compute_rows(lane& on, const box& region, std::byte* into, i64 /*gap*/) const {
+    compute(on, region, into);
+  }
+
   /// Adds what `compute` takes for a box of `extent`, at most.
   virtual void survey(const shape& extent, demand& need) const = 0;
 
@@ -49,6 +68,10 @@ class node {
   /// `region`, contiguous.
   const std::byte* fetch(lane& on, const box& region) const { return expose(on, region, max_rank).data; }
   void survey_fetch(const shape& extent, demand& need) const { survey_expose(extent, max_rank, need); }
+
+  /// `region` as the rows that its first `outer_axes` axes count.
+  spaced_rows fetch_rows(lane& on, const box& region, int outer_axes) const;
+  void survey_fetch_rows(const shape& extent, int outer_axes, demand& need) const;
 
   /// The demand of all of it on the CPU, which tells what lies upstream.
   [[nodiscard]] demand survey_whole() const;

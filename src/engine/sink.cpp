@@ -50,17 +50,29 @@ void flat_memory_sink::survey_output(const shape& extent, demand& need) const {
 
 void store_at(context& call, const node& input, const sink& output, const shape& origin, const std::string& label) {
   const std::string name = join_labels(input.label(), label);
+  const stored* const memory = output.memory();
+  const auto gap_for = [&](location worker, const shape& extent) {
+    return usable_gap(memory, worker, extent, input.axes_before_gaps());
+  };
   call.run({.name = name.empty() ? "copy" : name,
             .domain = input.lengths(),
             .survey =
                 [&](const shape& extent, demand& need) {
-                  output.survey_output(extent, need);
+                  if (gap_for(need.worker, extent)) {
+                    need.touch(*memory, input.bytes_in(extent));
+                  } else {
+                    output.survey_output(extent, need);
+                  }
                   input.survey(extent, need);
                 },
             .work =
                 [&](lane& on, const box& region) {
                   box target = region;
                   for (int axis = 0; axis < origin.rank(); ++axis) target.origin[axis] += origin[axis];
+                  if (const std::optional<i64> gap = gap_for(on.where(), region.extent)) {
+                    const i64 offset = offset_of(target.origin, memory->elements.strides());
+                    return input.compute_rows(on, region, memory->bytes() + offset, *gap);
+                  }
                   std::byte* const into = output.open(on, target);
                   input.compute(on, region, into);
                   output.close(on, target, into);

@@ -23,6 +23,9 @@ class sink {
 
   /// Adds what the two take for a box of `extent`.
   virtual void survey_output(const shape& extent, demand& need) const = 0;
+
+  /// The memory that takes all of it, if some does.
+  [[nodiscard]] virtual const stored* memory() const { return nullptr; }
 };
 
 class memory_sink final : public sink {
@@ -32,6 +35,7 @@ class memory_sink final : public sink {
   std::byte* open(lane& on, const box& region) const override;
   void close(lane& on, const box& region, const std::byte* written) const override;
   void survey_output(const shape& extent, demand& need) const override;
+  [[nodiscard]] const stored* memory() const override { return &target_; }
 
  private:
   [[nodiscard]] bool is_direct(location worker, const shape& extent) const;

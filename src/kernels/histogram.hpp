@@ -5,11 +5,25 @@
 
 namespace tilewave::detail {
 
+/// Values in `rows` contiguous runs of `length`, with `gap` bytes between them.
+struct counted_values {
+  const std::byte* data = nullptr;
+  i64 rows = 1;
+  i64 length = 0;
+  i64 gap = 0;
+
+  [[nodiscard]] i64 count() const { return rows * length; }
+
+  template <class T>
+  [[nodiscard]] TW_FORMULA const T* row(i64 number) const {
+    return reinterpret_cast<const T*>(data + number * (length * i64{sizeof(T)} + gap));
+  }
+};
+
 /// Counts values by one digit of their keys (see `to_key`), among those whose higher bits are `prefix`.
 struct digit_histogram_kernel {
   dtype type = dtype::u8;
-  const std::byte* input = nullptr;
-  i64 count = 0;
+  counted_values input;
   value_filter filter;
   int digit_bits = 8;  ///< 8 or 16.
   int shift = 0;       ///< Of the digit.
@@ -69,8 +83,7 @@ struct binning {
 
 struct bin_histogram_kernel {
   dtype type = dtype::u8;
-  const std::byte* input = nullptr;
-  i64 count = 0;
+  counted_values input;
   value_filter filter;
   binning bins;
   u64* counts = nullptr;  ///< Added to.

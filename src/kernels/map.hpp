@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "formula/light.hpp"
 #include "formula/stage.hpp"
 #include "kernels/kernel.hpp"
@@ -12,12 +14,13 @@ inline constexpr int max_operands = 2;
 struct typed_pointer {
   const std::byte* data = nullptr;
   dtype type = dtype::u8;
+  i64 gap = 0;  ///< Bytes between one run and the next.
 };
 
-/// Runs a chain of stages over contiguous pixels. The output may be the input, if their pixels have the same size.
+/// Runs a chain of stages over runs of pixels. The output may be the input, if their pixels have the same size.
 ///
-/// The pixels come as `runs` runs of `run_length`: rows if there is a light, planes if a stage depends on the plane,
-/// and otherwise a single run.
+/// The pixels come as `runs` runs of `run_length`: rows if there is a light or a gap, planes if a stage depends on the
+/// plane, and otherwise a single run.
 template <class V>
 struct map_kernel {
   typed_pointer input;
@@ -25,6 +28,7 @@ struct map_kernel {
   int operand_count = 0;
   std::byte* output = nullptr;
   dtype output_type = dtype::u8;
+  i64 output_gap = 0;
   bool bypass_cache = false;
 
   /// Pixels of three or four samples are held in that many channels, if some stage tells samples apart and `V` is a
@@ -49,6 +53,11 @@ struct map_kernel {
   /// Whether the first stage turns red, green and blue into a single channel.
   [[nodiscard]] bool starts_by_mixing() const {
     return channels == 3 && stages[0].op == point_op::gray && !stages[0].keeps_channels;
+  }
+
+  [[nodiscard]] bool has_gaps() const {
+    return input.gap != 0 || output_gap != 0 ||
+           std::any_of(operands, operands + operand_count, [](const typed_pointer& each) { return each.gap != 0; });
   }
 
   void on_cpu() const;

@@ -16,22 +16,25 @@ namespace {
 constexpr i64 max_bins = i64{1} << 24;
 constexpr i64 count_bytes = sizeof(u64);
 
-/// Folds chunks into `size` counts. `add` gets a chunk's values, how many there are, and the counts.
+/// Folds chunks into `size` counts. `add` gets a chunk's values and the counts.
 temporary fold_counts(context& call, const node_ptr& input, const std::string& name, i64 size, i64 table_bytes,
-                      double cost, const std::function<void(lane&, const std::byte*, i64, u64*)>& add) {
+                      double cost, const std::function<void(lane&, const counted_values&, u64*)>& add) {
+  const int outer_axes = axes_before_rows(input->lengths(), shortest_spaced_row / size_of(input->type()));
+  const auto add_chunk = [&](lane& on, const box& region, std::byte* state) {
+    const spaced_rows found = input->fetch_rows(on, region, outer_axes);
+    const i64 rows = found.gap == 0 ? 1 : product(region.extent, 0, outer_axes);
+    add(on, {found.data, rows, region.count() / rows, found.gap}, reinterpret_cast<u64*>(state));
+  };
   temporary counts = fold(call, {.name = join_labels(input->label(), name),
                                  .domain = input->lengths(),
                                  .state_bytes = size * count_bytes,
                                  .survey =
                                      [&](const shape& extent, demand& need) {
-                                       input->survey_fetch(extent, need);
+                                       input->survey_fetch_rows(extent, outer_axes, need);
                                        need.tables += table_bytes;
                                        need.cost += cost * static_cast<double>(extent.count());
                                      },
-                                 .add =
-                                     [&](lane& on, const box& region, std::byte* state) {
-                                       add(on, input->fetch(on, region), region.count(), reinterpret_cast<u64*>(state));
-                                     },
+                                 .add = add_chunk,
                                  .merge =
                                      [&](std::byte* total, const std::byte* part) {
                                        for (i64 i = 0; i < size; ++i)
@@ -51,9 +54,9 @@ temporary count_digits(context& call, const node_ptr& input, const value_filter&
                        const std::vector<u64>& prefixes, const std::string& name) {
   return fold_counts(
       call, input, name, std::ssize(prefixes) << digit_bits, 0, 0.4 * static_cast<double>(prefixes.size()),
-      [&](lane& on, const std::byte* values, i64 count, u64* counts) {
+      [&](lane& on, const counted_values& values, u64* counts) {
         for (const u64 prefix : prefixes) {
-          on.launch(digit_histogram_kernel{input->type(), values, count, filter, digit_bits, shift, prefix, counts});
+          on.launch(digit_histogram_kernel{input->type(), values, filter, digit_bits, shift, prefix, counts});
           counts += i64{1} << digit_bits;
         }
       });
@@ -101,10 +104,10 @@ temporary count_bins(context& call, const node_ptr& input, const value_filter& f
   binning rule = make_binning(type, bins, range, reinterpret_cast<u64*>(starts.bytes()));
   if (!keys) {
     return fold_counts(call, input, "histogram", bins, bins * count_bytes, 2,
-                       [&](lane& on, const std::byte* values, i64 count, u64* counts) {
+                       [&](lane& on, const counted_values& values, u64* counts) {
                          binning placed = rule;
                          placed.starts = reinterpret_cast<const u64*>(on.table(starts));
-                         on.launch(bin_histogram_kernel{type, values, count, filter, placed, counts});
+                         on.launch(bin_histogram_kernel{type, values, filter, placed, counts});
                        });
   }
   const temporary placed = call.copy_to(starts, keys->where);

@@ -139,18 +139,25 @@ class typed_chain_node final : public chain_node {
       kernel_.has_light |= item.step.lights != nullptr;
       by_plane_ |= added.terms_plane_step != 0;
     }
+    outer_axes_ = find_outer_axes();
   }
 
-  void compute(lane& on, const box& region, std::byte* into) const override {
+  void compute(lane& on, const box& region, std::byte* into) const override { compute_rows(on, region, into, 0); }
+
+  [[nodiscard]] int axes_before_gaps() const override { return outer_axes_; }
+
+  void compute_rows(lane& on, const box& region, std::byte* into, i64 gap) const override {
     const box pixels = with_whole_pixels(region);
-    if (pixels.extent == region.extent) return compute_pixels(on, region, into);
+    if (pixels.extent == region.extent) return compute_pixels(on, region, into, gap);
     // Some step downstream wants only part of each pixel.
     std::byte* const all = on.buffer(bytes_in(pixels.extent));
-    compute_pixels(on, pixels, all);
+    compute_pixels(on, pixels, all, 0);
     const int last = rank() - 1;
+    shape strides = dense_strides(region.extent, size_of(type()));
+    for (int axis = 0; axis < outer_axes_; ++axis) strides[axis] += gap * product(region.extent, axis + 1, outer_axes_);
     on.launch(copy_kernel::between(
         const_view(all, type(), pixels.extent).sliced(last, region.origin[last], region.extent[last]),
-        const_view(into, type(), region.extent)));
+        const_view(into, type(), region.extent, strides)));
   }
 
   void survey(const shape& extent, demand& need) const override {
@@ -158,10 +165,10 @@ class typed_chain_node final : public chain_node {
     if (pixels.extent != extent) need.add_buffer(bytes_in(pixels.extent));
     if (whole_pixels_) need.granule = std::lcm(need.granule, length_of(links_.back().result, 's'));
     const shape source = source_of(pixels).extent;
-    input_->survey_fetch(source, need);
+    input_->survey_fetch_rows(source, outer_axes_, need);
     for (const link& item : links_) {
       const point_step& step = item.step;
-      if (step.operand.samples) step.operand.samples->survey_fetch(source, need);
+      if (step.operand.samples) step.operand.samples->survey_fetch_rows(source, outer_axes_, need);
       if (step.per_channel) need.tables += step.terms->elements.size();
       if (step.lights) {
         need.tables +=
@@ -173,6 +180,15 @@ class typed_chain_node final : public chain_node {
   }
 
  private:
+  /// Rows hold whole pixels and lie within a plane, where the stages care for either.
+  [[nodiscard]] int find_outer_axes() const {
+    const image_info& image = links_.front().input;
+    if (kernel_.has_light) return axis_of(image, 'y') + 1;
+    const int axes = std::min(axes_before_rows(image.shape, shortest_spaced_row / size_of(image.type)),
+                              image.shape.rank() - (whole_pixels_ ? 2 : 1));
+    return axes > (by_plane_ ? axis_of(image, 'c') : 0) ? axes : 0;
+  }
+
   [[nodiscard]] box with_whole_pixels(box region) const {
     if (whole_pixels_ && links_.back().result.axes.ends_with('s')) {
       region.origin[rank() - 1] = 0;
@@ -192,23 +208,27 @@ class typed_chain_node final : public chain_node {
     return source;
   }
 
-  void compute_pixels(lane& on, const box& pixels, std::byte* into) const {
+  void compute_pixels(lane& on, const box& pixels, std::byte* into, i64 gap) const {
     const box source = source_of(pixels);
     map_kernel<V> kernel = kernel_;
-    kernel.input.data = input_->fetch(on, source);
+    const auto read = [&](const node& from) {
+      const spaced_rows found = from.fetch_rows(on, source, outer_axes_);
+      return typed_pointer{found.data, from.type(), found.gap};
+    };
+    kernel.input = read(*input_);
     kernel.output = into;
+    kernel.output_gap = gap;
     kernel.bypass_cache = on.should_bypass_cache(into);
-    cut_into_runs(source, kernel);
     for (int i = 0; i < kernel.stage_count; ++i) {
       const point_step& step = links_[static_cast<std::size_t>(i)].step;
       stage<V>& current = kernel.stages[i];
-      if (const node_ptr& operand = step.operand.samples)
-        kernel.operands[current.operand] = {operand->fetch(on, source), operand->type()};
+      if (const node_ptr& operand = step.operand.samples) kernel.operands[current.operand] = read(*operand);
       if (step.terms && (step.per_channel || step.terms->where.is_gpu())) {
         current.terms_table = reinterpret_cast<const stretch_terms<V>*>(on.table(*step.terms));
       }
       if (step.lights) set_lights(on, *step.lights, kernel.lights);
     }
+    cut_into_runs(source, kernel);
     on.launch(kernel);
   }
 
@@ -221,7 +241,10 @@ class typed_chain_node final : public chain_node {
       return axis_of(image, name) < 0 ? 1 : source.extent[axis_of(image, name)];
     };
     if (by_plane_ || kernel.has_light) kernel.runs = extent_of('t') * extent_of('z') * extent_of('c');
-    if (kernel.has_light) kernel.runs *= kernel.runs_in_a_plane = extent_of('y');
+    if (kernel.has_light || kernel.has_gaps()) {
+      kernel.runs_in_a_plane = kernel.has_light ? extent_of('y') : product(source.extent, 0, outer_axes_) / kernel.runs;
+      kernel.runs *= kernel.runs_in_a_plane;
+    }
     kernel.run_length = source.count() / kernel.channels / kernel.runs;
     kernel.first_plane = origin_of('c');
     kernel.planes = by_plane_ ? extent_of('c') : 1;
@@ -243,6 +266,7 @@ class typed_chain_node final : public chain_node {
   map_kernel<V> kernel_;
   bool whole_pixels_ = false;
   bool by_plane_ = false;
+  int outer_axes_ = 0;
 };
 
 }  // namespace

@@ -57,9 +57,10 @@ void add_chunk(lane& on, const node& lines, const box& region, const tally_reque
   on.launch(reduce_kernel{.input = input, .what = measure::extremes, .tallies = own, .index = index});
   locate_kernel locate{
       .input = input, .tallies = own, .earlier = totals, .index = index, .first_position = region.origin[1]};
-  if (request.flat_positions) {
+  // One line may have been cut into rows.
+  if (request.flat_positions || lines.lengths()[1] != request.length) {
     locate.first_position = flat_index({region.origin[0], region.origin[1], 0}, lines.lengths());
-    locate.outer_step = request.length * request.inner;
+    locate.outer_step = lines.lengths()[1] * request.inner;
     locate.step = request.inner;
   }
   for (const bool largest : {false, true}) {
@@ -72,8 +73,7 @@ void add_chunk(lane& on, const node& lines, const box& region, const tally_reque
 /// The input as [outer, length, inner]. Long rows with gaps between them are read where they lie, into one tally.
 node_ptr lines_of(const node_ptr& input, const tally_request& request) {
   node_ptr lines = reshaped(input, {request.outer, request.length, request.inner});
-  const bool is_whole = request.outer * request.inner == 1 && !request.argmin && !request.argmax;
-  if (!is_whole || input->memory() == nullptr || lines->memory() != nullptr) return lines;
+  if (request.outer * request.inner != 1 || input->memory() == nullptr || lines->memory() != nullptr) return lines;
   const shape& lengths = input->lengths();
   for (int axis = 1; axis < lengths.rank(); ++axis) {
     const i64 row = product(lengths, axis, lengths.rank());

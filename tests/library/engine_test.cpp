@@ -104,6 +104,20 @@ TEST(engine, a_chain_of_point_steps_is_one_launch_with_no_memory_between) {
   EXPECT_LT(machine.of(0).peak, input.size() + output.size() + kib);
 }
 
+TEST(engine, pitched_rows_on_a_gpu_are_used_where_they_lie) {
+  simulated_gpus machine(1);
+  const array memory(dtype::f32, {2, 512, 520}, location::on_gpu());
+  fill(memory, 1);
+  const view input = memory.sliced(0, 0, 1).sliced(2, 3, 512);
+  const view output = memory.sliced(0, 1, 1).sliced(2, 5, 512);
+  machine.of(0).launches = 0;
+  add(input, input, output);
+  EXPECT_EQ(machine.of(0).launches, 1);
+  EXPECT_EQ(histogram(output, {.bins = 4}).counts.size(), 4);
+  EXPECT_EQ(argmax(output), 0);
+  EXPECT_LT(machine.of(0).peak, 4 * (memory.size() + input.size() / 2));
+}
+
 TEST(engine, a_late_step_is_refused_before_an_early_one_runs) {
   simulated_gpus machine(1);
   const array input(dtype::u8, {64, 64}, location::on_gpu());
