@@ -11,6 +11,7 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/interleave-inl.hpp"
+#include "cpu/warp_bytes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilewave::detail::HWY_NAMESPACE {
@@ -29,6 +30,7 @@ struct alignas(64) warp_scratch {
   std::byte planes[4 * batch * sizeof(float)];
   std::byte packed[4 * batch * sizeof(float)];
   std::byte stage[stage_bytes + cache_line];
+  u8 riffled[2 * (stage_bytes + cache_line)];
 };
 
 HWY_INLINE void gather_words(const std::byte* base, const i32* offsets, u32* words) {
@@ -138,21 +140,36 @@ class tiled_warp {
     }
   }
 
+  /// Whether the loops of warp_bytes-inl.hpp apply.
+  [[nodiscard]] bool riffles() const {
+    return HWY_TARGET != HWY_SCALAR && sizeof(T) == 1 && (pixel_bytes_ == 1 || pixel_bytes_ == 3) && !kernel_.nearest &&
+           !kernel_.alpha && !kernel_.has_nodata;
+  }
+
   void stage(const rectangle& staged) {
     const rectangle& source = kernel_.source;
-    const i64 samples = kernel_.samples;
     const hn::ScalableTag<u8> d;
     const i64 bytes = staged.width * pixel_bytes_;
-    if (staged.x >= source.x && (source.right() - staged.x) * pixel_bytes_ >= round_up(bytes, lanes_of(d)) &&
-        staged.y >= source.y && staged.bottom() <= source.bottom()) {
-      const auto* from = reinterpret_cast<const u8*>(kernel_.source_pixel<T>(input_, staged.x, staged.y));
-      auto* to = reinterpret_cast<u8*>(scratch_.stage);
-      for (i64 y = 0, stride = kernel_.from_row, pitch = pitch_; y < staged.height; ++y) {
-        for (i64 i = 0; i < bytes; i += lanes_of(d))
-          hn::StoreU(hn::LoadU(d, from + y * stride + i), d, to + y * pitch + i);
-      }
-      return;
+    const bool is_inside = staged.x >= source.x && staged.y >= source.y && staged.bottom() <= source.bottom() &&
+                           (source.right() - staged.x) * pixel_bytes_ >= round_up(bytes, lanes_of(d));
+    auto* const to = reinterpret_cast<u8*>(scratch_.stage);
+    const u8* const from =
+        is_inside ? reinterpret_cast<const u8*>(kernel_.source_pixel<T>(input_, staged.x, staged.y)) : to;
+    const i64 pitch = pitch_;
+    const i64 stride = is_inside ? kernel_.from_row : pitch;
+    if (!is_inside) stage_with_border(staged);
+#if HWY_TARGET != HWY_SCALAR
+    if (riffles()) return riffle_rows(from, stride, staged.height, bytes, scratch_.riffled, pitch);
+#endif
+    for (i64 y = 0; is_inside && y < staged.height; ++y) {
+      for (i64 i = 0; i < bytes; i += lanes_of(d))
+        hn::StoreU(hn::LoadU(d, from + y * stride + i), d, to + y * pitch + i);
     }
+  }
+
+  void stage_with_border(const rectangle& staged) {
+    const rectangle& source = kernel_.source;
+    const i64 samples = kernel_.samples;
     const i64 first = std::clamp<i64>(source.x - staged.x, 0, staged.width);
     const i64 last = std::clamp<i64>(source.right() - staged.x, 0, staged.width);
     for (i64 y = 0; y < staged.height; ++y) {
@@ -197,6 +214,13 @@ class tiled_warp {
 
   /// Goes from the last sample to the first, so that alpha's weights are there for the colours.
   void run_batch(const rectangle& part) {
+#if HWY_TARGET != HWY_SCALAR
+    if (riffles()) {
+      const byte_positions at{scratch_.riffled, scratch_.offsets, scratch_.across, scratch_.down};
+      (pixel_bytes_ == 1 ? blend_gray<batch> : blend_colour<batch>)(at, reinterpret_cast<u8*>(scratch_.packed));
+      return write(part, reinterpret_cast<const T*>(scratch_.packed));
+    }
+#endif
     const i64 samples = kernel_.samples;
     T* const planes = reinterpret_cast<T*>(scratch_.planes);
     for (i64 s = samples - 1; s >= 0; --s) {
@@ -215,8 +239,12 @@ class tiled_warp {
       interleave(reinterpret_cast<const bits*>(planes), batch, static_cast<int>(samples), batch,
                  reinterpret_cast<bits*>(packed));
     }
+    write(part, packed);
+  }
+
+  void write(const rectangle& part, const T* packed) const {
     for (i64 row = 0; row < part.height; ++row) {
-      std::memcpy(kernel_.target_pixel<T>(plane_, part.x, part.y + row), packed + row * tiling_.width * samples,
+      std::memcpy(kernel_.target_pixel<T>(plane_, part.x, part.y + row), packed + row * tiling_.width * kernel_.samples,
                   static_cast<std::size_t>(part.width * pixel_bytes_));
     }
   }
