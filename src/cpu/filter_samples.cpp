@@ -20,6 +20,21 @@ HWY_INLINE void map_row(const std::byte* from, i64 count, std::byte* to, Functio
 
 template <class T, class V>
 void read_reals(const row_converter& how, const std::byte* from, i64 count, std::byte* to) {
+#if HWY_TARGET != HWY_SCALAR
+  // The compiler widens in two steps, with twice the shuffles.
+  if constexpr (std::is_same_v<V, float> && std::is_same_v<T, u8>) {
+    const hn::ScalableTag<float> d;
+    const hn::Rebind<u8, decltype(d)> narrow;
+    const i64 whole = how.form.has_nodata ? 0 : count / lanes_of(d) * lanes_of(d);
+#pragma GCC unroll 4
+    for (i64 i = 0; i < whole; i += lanes_of(d)) {
+      const auto words =
+          hn::PromoteTo(hn::RebindToSigned<decltype(d)>{}, hn::LoadU(narrow, reinterpret_cast<const u8*>(from) + i));
+      hn::StoreU(hn::ConvertTo(d, words), d, reinterpret_cast<float*>(to) + i);
+    }
+    if (whole == count) return;
+  }
+#endif
   if (!how.form.has_nodata) return map_row<T, V>(from, count, to, [](T sample) { return real_of<V>(sample); });
   map_row<T, V>(from, count, to, [nodata = how.form.nodata_as<T>()](T sample) { return real_of<V>(sample, nodata); });
 }
@@ -30,14 +45,15 @@ void write_reals(const row_converter& how, const std::byte* from, i64 count, std
   // The compiler does not find the instructions that pack.
   if constexpr (std::is_same_v<V, float> && std::is_integral_v<T> && sizeof(T) <= 2) {
     const hn::ScalableTag<float> d;
-    const hn::Rebind<T, decltype(d)> narrow;
+    const hn::Rebind<bits_of<T>, decltype(d)> narrow;
     const auto missing = hn::Set(d, how.form.missing<T>());
+    const auto lowest = hn::Set(d, std::numeric_limits<T>::lowest());
     const auto highest = hn::Set(d, std::numeric_limits<T>::max());
     for (; count >= lanes_of(d); count -= lanes_of(d), from += lanes_of(d) * 4, to += lanes_of(d) * i64{sizeof(T)}) {
       const auto values = hn::LoadU(d, reinterpret_cast<const float*>(from));
-      // Highway 1.0 does not saturate all large values as it narrows them to bytes.
-      const auto whole = hn::NearestInt(hn::Min(hn::IfThenElse(values == values, values, missing), highest));
-      hn::StoreU(hn::DemoteTo(narrow, whole), narrow, reinterpret_cast<T*>(to));
+      const auto within = hn::Clamp(hn::IfThenElse(values == values, values, missing), lowest, highest);
+      const auto whole = hn::BitCast(hn::RebindToUnsigned<decltype(d)>{}, within + hn::Set(d, rounding_shift<float>));
+      hn::StoreU(hn::TruncateTo(narrow, whole), narrow, reinterpret_cast<bits_of<T>*>(to));
     }
   }
 #endif
@@ -49,6 +65,11 @@ void recode_keys(const row_converter& how, const std::byte* from, i64 count, std
   const auto code = std::get<key_code<K>>(how.codes);
   if (!code.can_miss())
     return map_row<K, K>(from, count, to, [flip = code.flip()](K bits) -> K { return bits ^ flip; });
+  if (code.is_plain_real()) {
+    return map_row<K, K>(from, count, to, [code](K bits) {
+      return Reads ? code.template key_of<true>(bits) : code.template bits_of_key<true>(bits);
+    });
+  }
   map_row<K, K>(from, count, to, [code](K bits) { return Reads ? code.key_of(bits) : code.bits_of_key(bits); });
 }
 
