@@ -35,6 +35,12 @@ HWY_INLINE hn::Vec<D> compressed([[maybe_unused]] D d, hn::Vec<D> values, hn::Ma
   hn::StoreMaskBits(words, hn::MaskFromVec(hn::BitCast(words, hn::VecFromMask(d, mask))), bits);
   const auto order = hn::SetTableIndices(words, kept_words[bits[0]].data());
   return hn::BitCast(d, hn::TableLookupLanes(hn::BitCast(words, values), order));
+#elif HWY_TARGET < HWY_AVX2 && HWY_ARCH_X86
+  // Words need no table here, while Highway would copy one for wider lanes.
+  const hn::Repartition<u32, D> words;
+  if constexpr (sizeof(hn::TFromD<D>) == 4) return hn::Compress(values, mask);
+  const auto both_halves = hn::MaskFromVec(hn::BitCast(words, hn::VecFromMask(d, mask)));
+  return hn::BitCast(d, hn::Compress(hn::BitCast(words, values), both_halves));
 #else
   return hn::Compress(values, mask);
 #endif
