@@ -1,6 +1,8 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
+#include <system_error>
 
 #include <tilewave/export.hpp>
 
@@ -39,7 +41,13 @@ class TILEWAVE_API device_error : public error {
 /// A file cannot be read or written, or is not what it claims to be.
 class TILEWAVE_API file_error : public error {
  public:
-  using error::error;
+  explicit file_error(const std::string& message, std::error_code code = {}) : error(message), code_(code) {}
+
+  /// The system's reason, such as `std::errc::no_space_on_device`. Empty if the trouble is the file's content.
+  [[nodiscard]] const std::error_code& code() const noexcept { return code_; }
+
+ private:
+  std::error_code code_;
 };
 
 /// The executor's progress callback asked to stop.

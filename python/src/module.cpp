@@ -10,35 +10,40 @@
 namespace tilewave::python {
 namespace {
 
-/// The library gives a file's trouble in words alone.
-PyObject* file_exception(std::string_view message) {
-  const auto says = [&](std::string_view phrase) { return message.find(phrase) != std::string_view::npos; };
-  if (says(": there is no such file or folder.")) return PyExc_FileNotFoundError;
-  if (says(": it already exists.")) return PyExc_FileExistsError;
-  if (says(": permission is denied.")) return PyExc_PermissionError;
-  return says(": it is a folder.") ? PyExc_IsADirectoryError : PyExc_OSError;
+/// The library's advice names the command's flags. It comes last, after any text of the user's.
+nb::object message_of(const error& problem) {
+  std::string message = problem.what();
+  for (const auto& [flag, option] :
+       {std::pair<std::string_view, std::string_view>{"Add --overwrite to", "Add overwrite=True to"},
+        {"Add --format with", "Add format= with"}}) {
+    const std::size_t advice = message.rfind(". ") + 2;
+    if (message.compare(std::min(advice, message.size()), flag.size(), flag) == 0)
+      message.replace(advice, flag.size(), option);
+  }
+  return to_python(message);
 }
 
-void raise(PyObject* exception, std::string message) {
-  constexpr std::string_view flag = "Add --overwrite";
-  if (const std::size_t at = message.find(flag); at != std::string::npos)
-    message.replace(at, flag.size(), "Add overwrite=True");
-  PyErr_SetObject(exception, to_python(message).ptr());
+void raise(PyObject* exception, const error& problem) { PyErr_SetObject(exception, message_of(problem).ptr()); }
+
+/// `OSError` picks its subclass by the number.
+void raise(const file_error& problem) {
+  if (!problem.code()) return raise(PyExc_OSError, problem);
+  PyErr_SetObject(PyExc_OSError, nb::make_tuple(problem.code().value(), message_of(problem)).ptr());
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const invalid_argument& problem) {
-    raise(PyExc_ValueError, problem.what());
+    raise(PyExc_ValueError, problem);
   } catch (const overflow_error& problem) {
-    raise(PyExc_OverflowError, problem.what());
+    raise(PyExc_OverflowError, problem);
   } catch (const out_of_memory& problem) {
-    raise(PyExc_MemoryError, problem.what());
+    raise(PyExc_MemoryError, problem);
   } catch (const file_error& problem) {
-    raise(file_exception(problem.what()), problem.what());
+    raise(problem);
   } catch (const error& problem) {
-    raise(PyExc_RuntimeError, problem.what());
+    raise(PyExc_RuntimeError, problem);
   }
 }
 

@@ -31,8 +31,6 @@ void check_access(const std::filesystem::path& path, int mode) {
 
 }  // namespace
 
-void refuse_existing() { refuse("it already exists. Add --overwrite to replace it, or choose another name."); }
-
 destination find_destination(const std::filesystem::path& path, bool overwrite) {
   destination target;
   target.path = path;
@@ -55,7 +53,7 @@ destination find_destination(const std::filesystem::path& path, bool overwrite) 
   if (exists) {
     if (S_ISDIR(status.st_mode)) refuse_with_code(EISDIR);
     // A block device holds data, as a file does.
-    if (!overwrite && (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode))) refuse_existing();
+    if (!overwrite && (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode))) refuse_with_code(EEXIST);
     check_access(target.path, W_OK);
     target.is_stream = !S_ISREG(status.st_mode);
     if (target.is_stream) return target;

@@ -21,6 +21,4 @@ struct destination {
 /// Throws `file_fault` if `path` cannot be written. Creates nothing.
 destination find_destination(const std::filesystem::path& path, bool overwrite);
 
-[[noreturn]] void refuse_existing();
-
 }  // namespace tilewave::detail

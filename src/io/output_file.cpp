@@ -162,7 +162,7 @@ void output_file::put_in_place() {
       return;
     }
     if (errno != EEXIST) refuse_with_code();
-    if (!target_.overwrite) refuse_existing();
+    if (!target_.overwrite) refuse_with_code(EEXIST);
   }
   sync();
   limits_.check_cancelled();
