@@ -188,7 +188,7 @@ std::string synopsis(const subcommand& command) {
 std::string synopsis(const step_description& step) {
   std::string line = step.name;
   for (const step_option& option : step.options) {
-    line += option.positional ? " " + synopsis(option) : " [" + synopsis(option) + "]";
+    line += option.positional || option.required ? " " + synopsis(option) : " [" + synopsis(option) + "]";
     if (option.repeatable) line += "...";
   }
   return line;

@@ -7,6 +7,7 @@
 // An output may be either operand.
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <variant>
@@ -18,7 +19,8 @@
 
 namespace tilewave {
 
-/// The second operand: a number, an array, an image or a file. An array or image is borrowed, not copied.
+/// The second operand: a number, an array, an image or a file. It shares the elements of an `array` or an
+/// `image`, and keeps them alive. A view or a vector is only borrowed.
 class operand {
  public:
   using choice = std::variant<scalar, const_view, image_view, std::filesystem::path>;
@@ -28,6 +30,8 @@ class operand {
   operand(T number) : value_(scalar(number)) {}
   operand(const const_view& elements) : value_(std::in_place_type<const_view>, elements) {}
   operand(const image_view& samples) : value_(std::in_place_type<image_view>, samples) {}
+  operand(const array& elements) : value_(std::in_place_type<const_view>, elements), owner_(elements.owner()) {}
+  operand(const image& samples) : value_(std::in_place_type<image_view>, samples), owner_(samples.samples().owner()) {}
 
   template <element_range Range>
     requires(!std::is_same_v<element_of<Range>, char>)
@@ -43,6 +47,7 @@ class operand {
 
  private:
   choice value_;
+  std::shared_ptr<void> owner_;
 };
 
 struct cast_options {
@@ -87,6 +92,8 @@ TILEWAVE_API array cast(const const_view& input, dtype type, const cast_options&
                         const executor& on = default_executor());
 TILEWAVE_API image cast(const image_view& input, dtype type, const cast_options& options = {},
                         const executor& on = default_executor());
+TILEWAVE_API void cast(const const_view& input, const view& output, const cast_options& options = {},
+                       const executor& on = default_executor());
 TILEWAVE_API void cast(const image_view& input, const view& output, const cast_options& options = {},
                        const executor& on = default_executor());
 

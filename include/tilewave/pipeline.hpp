@@ -79,7 +79,9 @@ class TILEWAVE_API pipeline {
 
   /// The result lives where the input does.
   image operator()(const image_view& input, const executor& on = default_executor()) const;
-  void operator()(const image_view& input, const view& output, const executor& on = default_executor()) const;
+
+  /// Returns what the output now means, such as its white level and nodata.
+  image_info operator()(const image_view& input, const view& output, const executor& on = default_executor()) const;
 
   /// From file to file, in pieces. With no steps, it converts. An output with no extension and no format, such as "-",
   /// takes the input's format.

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <compare>
+#include <concepts>
 #include <cstdint>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -55,6 +57,12 @@ class TILEWAVE_API scalar {
 
 /// Every digit of an integer, or the shortest text that reads back as the same double ("inf", "-inf", "nan").
 TILEWAVE_API std::string to_string(const scalar& value);
+
+template <class Traits>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream,
+                                             const std::same_as<scalar> auto& value) {
+  return stream << to_string(value);
+}
 
 /// Reads "12" as an integer and "1.5", "1e3", "inf" or "nan" as a double, whatever the locale.
 /// Throws `invalid_argument` for anything else.

@@ -15,6 +15,7 @@ struct step_option {
   std::string help;
   bool positional = false;  ///< Required, and written without its name, in the order of the list.
   bool repeatable = false;
+  bool required = false;  ///< Though it is written with its name.
 };
 
 /// What a front end needs to know to offer a step.

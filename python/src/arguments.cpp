@@ -179,7 +179,8 @@ std::vector<scalar> arguments::numbers(std::string_view name, std::size_t count)
   const nb::handle value = find(name);
   if (value) collect(name, value, 0, values);
   if (value && count != 0 && values.size() != count)
-    expect(PyExc_ValueError, name, std::to_string(count) + " numbers", value);
+    refuse(PyExc_ValueError, name,
+           "must be " + std::to_string(count) + " numbers, not " + std::to_string(values.size()) + ".");
   return values;
 }
 

@@ -160,19 +160,24 @@ nb::object with_indices(call& current, Operation operation) {
 }
 
 template <class Operation>
-nb::object arithmetic(call& current, Operation operation) {
-  const auto apply = [&](const auto& first) {
-    const operand second = current.operand_input(current, "second");
-    return current.produce(
-        [&](const executor& on, const auto&... out) { return operation(first, second, out..., on); });
-  };
-  return current.is_image("first") ? apply(current.image_input("first")) : apply(current.input("first"));
+nb::object arithmetic(call& current, Operation operation, pipeline& (pipeline::*step)(const operand&)) {
+  const auto is_untyped = [](nb::handle value) { return PyLong_Check(value.ptr()) || PyFloat_CheckExact(value.ptr()); };
+  if (is_untyped(current.require("first")) && !is_number(current.require("second"))) {
+    current.refuse(PyExc_TypeError, "first",
+                   "gives the result its type, so it cannot be a Python number. Give one such as numpy.float32(1).");
+  }
+  if (current.is_image("first")) {
+    const image_view first = current.image_input("first");
+    return current.apply((pipeline{}.*step)(current.operand_input(current, "second")), first);
+  }
+  const const_view first = current.input("first");
+  const operand second = current.operand_input(current, "second");
+  return current.produce([&](const executor& on, const auto&... out) { return operation(first, second, out..., on); });
 }
 
 nb::object negated(call& current) {
   if (!current.is_image("values")) return of_one(current, "values", TW_OVERLOADS(negate));
-  const image_view input = current.image_input("values");
-  return current.produce([&](const executor& on, const auto&... out) { return negate(input, out..., on); });
+  return current.apply(pipeline{}.negate(), current.image_input("values"));
 }
 
 struct tree {
@@ -248,10 +253,10 @@ std::span<const binding> array_bindings() {
         [](call& current) { return of_one(current, "permutation", TW_OVERLOADS(invert_permutation)); }},
        {"gather", [](call& current) { return with_indices(current, TW_OVERLOADS(gather)); }},
        {"scatter", [](call& current) { return with_indices(current, TW_OVERLOADS(scatter)); }},
-       {"add", [](call& current) { return arithmetic(current, TW_OVERLOADS(add)); }},
-       {"subtract", [](call& current) { return arithmetic(current, TW_OVERLOADS(subtract)); }},
-       {"multiply", [](call& current) { return arithmetic(current, TW_OVERLOADS(multiply)); }},
-       {"divide", [](call& current) { return arithmetic(current, TW_OVERLOADS(divide)); }},
+       {"add", [](call& current) { return arithmetic(current, TW_OVERLOADS(add), &pipeline::add); }},
+       {"subtract", [](call& current) { return arithmetic(current, TW_OVERLOADS(subtract), &pipeline::subtract); }},
+       {"multiply", [](call& current) { return arithmetic(current, TW_OVERLOADS(multiply), &pipeline::multiply); }},
+       {"divide", [](call& current) { return arithmetic(current, TW_OVERLOADS(divide), &pipeline::divide); }},
        {"negate", negated},
        {"search_tree", built_tree},
        {"lower_bound", lower_bounds},

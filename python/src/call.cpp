@@ -16,11 +16,13 @@ bool is_plain_numpy(nb::handle value) {
   return Py_TYPE(value.ptr()) == kept_type(type, "NumPyArray");
 }
 
-/// What a `tilewave.Image` says of itself. Null for anything else.
-nb::object description_of(nb::handle value) {
+bool is_described(nb::handle value) {
   static PyTypeObject* type = nullptr;
-  return PyObject_TypeCheck(value.ptr(), kept_type(type, "Image")) != 0 ? value.attr("_describe")() : nb::object();
+  return PyObject_TypeCheck(value.ptr(), kept_type(type, "Image")) != 0;
 }
+
+/// What a `tilewave.Image` says of itself. Null for anything else.
+nb::object description_of(nb::handle value) { return is_described(value) ? value.attr("_describe")() : nb::object(); }
 
 image_view with_meaning(const const_view& samples, nb::handle description, arguments& overrides) {
   if (!description) return {samples, read_image_options(overrides)};
@@ -45,6 +47,8 @@ bool is_path(nb::handle value) {
 view call::take(const arguments& given, std::string_view name, nb::handle value, bool writable) {
   if (is_plain_numpy(value)) {
     borrowed taken = borrow(given, name, value, writable);
+    if (taken.elements.type() == dtype::boolean && !writable)
+      taken = borrow(given, name, kinds_function("with_plain_bools")(value), false);
     loans_.push_back(std::move(taken.loan));
     if (!kind_) kind_.emplace();
     return taken.elements;
@@ -112,6 +116,14 @@ std::optional<view> call::output() {
 
 nb::object call::write(const std::function<void(const executor&)>& work) {
   run_released(*this, stream_, work);
+  return out_;
+}
+
+nb::object call::apply(const pipeline& chain, const image_view& input) {
+  const std::optional<view> out = output();
+  if (!out) return wrap(run([&](const executor& on) { return chain(input, on); }));
+  const image_info meaning = run([&](const executor& on) { return chain(input, *out, on); });
+  if (is_described(out_)) out_.attr("_redescribe")(describe(meaning), is_bare_);
   return out_;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <tilewave/arithmetic.hpp>
+#include <tilewave/pipeline.hpp>
 #include <tilewave/scan.hpp>
 #include <tilewave/select.hpp>
 #include <tilewave/stretch.hpp>
@@ -65,6 +66,9 @@ class call : public arguments {
     if (const std::optional<view> out = output()) return write([&](const executor& on) { work(on, *out); });
     return wrap(run([&](const executor& on) { return work(on); }));
   }
+
+  /// Like `produce`. An "out" that is a `tilewave.Image` takes on the result's meaning.
+  nb::object apply(const pipeline& chain, const image_view& input);
 
   nb::object wrap(array result);
 

@@ -29,7 +29,9 @@ plane_size read_size(arguments& given) {
 /// Whether the argument is a string, which must then be `word`.
 bool is_word(arguments& given, std::string_view name, std::string_view word) {
   const nb::handle value = given.find(name);
-  return value && PyUnicode_Check(value.ptr()) && given.choice<int>(name, {word}) == 0;
+  if (!value || !PyUnicode_Check(value.ptr())) return false;
+  if (given.text(name) != word) given.expect(PyExc_ValueError, name, "numeric or '" + std::string(word) + "'", value);
+  return true;
 }
 
 warp_options read_warp_options(arguments& given) {
@@ -173,8 +175,7 @@ nb::object checked_steps(call& current) {
 
 nb::object applied(call& current) {
   const image_view input = current.image_input("image");
-  const pipeline chain = read_pipeline(current);
-  return current.produce([&](const executor& on, const auto&... out) { return chain(input, out..., on); });
+  return current.apply(read_pipeline(current), input);
 }
 
 nb::object file_to_file(call& current) {

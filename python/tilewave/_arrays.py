@@ -56,7 +56,8 @@ def add(first: Array, second: Any, **options: Unpack[Step]) -> Array:
     """`first + second`, computed from the operands as they are and then cast to the first one's type.
 
     `second` is a number, an array or an image file. Bare arrays broadcast by NumPy's rule, and an integer result
-    saturates. An `Image` broadcasts by axis name, and keeps its alpha and nodata. `out` may be either operand.
+    saturates. An `Image` keeps its alpha and nodata, and matches a second `Image` or a file by axis name. `out` may be
+    either operand.
     """
     return _core.add(first=first, second=second, **options)
 

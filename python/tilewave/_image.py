@@ -15,7 +15,8 @@ class Image(np.ndarray[Any, Any]):
     """A NumPy array with named axes, a white level, alpha, nodata and metadata. It shares the memory of `samples`.
 
     `read` returns one, steps honour its description and return another, and `write` saves it. A copy keeps the
-    description. A slice, another view or the result of NumPy's arithmetic is a bare array.
+    description, and so does `astype`. A slice, another view or the result of NumPy's arithmetic is a bare
+    array.
 
     Args:
         axes: A letter an axis, in the order "tzcyxs". By default x; yx; yxs if the last of three is 3 or 4, else zyx;
@@ -44,9 +45,10 @@ class Image(np.ndarray[Any, Any]):
         return described(np.asarray(samples), description)
 
     def __array_finalize__(self, source: Any) -> None:
-        is_copy = isinstance(source, Image) and self.base is None
-        is_copy = is_copy and (self.shape, self.dtype) == (source.shape, source.dtype)
+        is_copy = isinstance(source, Image) and self.base is None and self.shape == source.shape
         self._description = copy.deepcopy(source._description) if is_copy else None
+        if self._description is not None and self.dtype.name != source.dtype.name:
+            self._description = _for_type(self._description, self.dtype)
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else array
@@ -61,6 +63,11 @@ class Image(np.ndarray[Any, Any]):
         if self._description is None:
             self._description = _core.describe(caller="Image", image=self.view(np.ndarray))
         return self._description
+
+    def _redescribe(self, result: dict[str, Any], is_of_bare_array: bool) -> None:
+        """After a step has written here. A bare array tells nothing of axes or metadata."""
+        kept = {name: self._describe()[name] for name in ("axes", "alpha", "metadata")} if is_of_bare_array else {}
+        self._description = {**result, **kept}
 
     @property
     def axes(self) -> str:
@@ -86,6 +93,20 @@ class Image(np.ndarray[Any, Any]):
     def metadata(self) -> dict[str, Any]:
         """Spacings, the colour profile and the georeferencing, as far as they are known. It may be changed."""
         return self._describe()["metadata"]
+
+
+def _for_type(description: dict[str, Any], dtype: np.dtype[Any]) -> dict[str, Any] | None:
+    """What `astype` keeps. White is as for `cast`, and nodata stays if the type holds it."""
+    white, nodata = description["white"], description["nodata"]
+    if dtype.kind == "f":
+        highest = float(np.finfo(dtype).max)
+        white, holds = min(float(white), highest), nodata is not None and not highest < abs(nodata) < np.inf
+    elif dtype.kind in "iub":
+        lowest, white = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        holds = nodata is not None and lowest <= nodata <= white and nodata == int(nodata)
+    else:
+        return None
+    return {**description, "white": white, "nodata": nodata if holds else None}
 
 
 def described(samples: np.ndarray[Any, Any], description: dict[str, Any]) -> Image:

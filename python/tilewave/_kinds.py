@@ -16,7 +16,7 @@ import numpy as np
 
 from ._image import Image, described
 
-__all__ = ["Image", "NumPyArray", "NumPyNumber", "described", "lend", "type_name", "warn"]
+__all__ = ["Image", "NumPyArray", "NumPyNumber", "described", "lend", "type_name", "warn", "with_plain_bools"]
 
 NumPyArray = np.ndarray
 NumPyNumber = np.generic
@@ -64,7 +64,21 @@ def _from_array_like(array: Any, stream: int | None, writable: bool) -> Loan:
             array = memoryview(array)
         except TypeError:
             return f"must be an array that can be written to, not {type(array).__name__}."
-    return np.asarray(array), None, 0, None
+    values = np.asarray(array)
+    if isinstance(array, list | tuple) and values.dtype.kind == "f":
+        # NumPy makes floats of an empty list, and of integers on both sides of 2^63.
+        given = np.array(array, object)
+        if all(isinstance(item, int) for item in given.flat):
+            if (values < 0).any():
+                return "has integers that no one type holds. Give them as floats, or an array."
+            values = given.astype(np.uint64 if given.size > 0 else np.int64)
+    return with_plain_bools(values) if values.dtype == bool and not writable else values, None, 0, None
+
+
+def with_plain_bools(values: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """The library needs True to be the byte 1. NumPy takes any other too, and Pillow's is 255."""
+    stored = values.view(np.uint8)
+    return values if stored.max(initial=0) <= 1 else np.asarray(stored != 0)
 
 
 def _torch_lender(torch: Any) -> Lender:

@@ -33,6 +33,8 @@ class SearchTree:
         return self._tree.size
 
     def __contains__(self, key: Any) -> bool:
+        if self._dtype.kind != "f" and isinstance(key, int | float | np.number) and not self._holds(key):
+            return False
         return bool(self.contains(key))
 
     def __repr__(self) -> str:
@@ -52,7 +54,15 @@ class SearchTree:
         return self._ask(_core.contains, options, queries=queries)
 
     def range_sum(self, lows: Any, highs: Any, **options: Unpack[Output]) -> Any:
-        """For each pair, the exact sum of the keys in [low, high), as uint64, int64 or float64."""
+        """For each pair, the exact sum of the keys in [low, high), as uint64, int64 or float64.
+
+        A single `highs` may lie past the largest value of an integer type, so that the range can take that in too.
+        """
+        if self._dtype.kind in "iu" and isinstance(highs, int) and isinstance(lows, int) and "out" not in options:
+            top = int(np.iinfo(self._dtype).max)
+            if lows <= top < highs:
+                at_top = len(self) - self.lower_bound(top, **options)
+                return self.range_sum(lows, top, **options) + top * at_top
         return self._ask(_core.range_sum, options, lows=lows, highs=highs)
 
     def keys(self, **options: Unpack[Output]) -> Any:
@@ -75,7 +85,10 @@ class SearchTree:
         if self._dtype.kind == "f":
             return np.array(queries, self._dtype)
         given = np.array(queries, object)
-        typed = np.array(given.tolist(), self._dtype)
-        if not np.array_equal(typed.astype(object), given):
+        if given.size > 0 and not (self._holds(given.min()) and self._holds(given.max()) and np.all(given % 1 == 0)):
             raise ValueError(f"SearchTree: {name} must be values of {self._dtype}, as the keys are.")
-        return typed
+        return np.array(given.tolist(), self._dtype)
+
+    def _holds(self, value: Any) -> bool:
+        lowest, highest = (0, 1) if self._dtype == bool else (np.iinfo(self._dtype).min, np.iinfo(self._dtype).max)
+        return bool(lowest <= value <= highest and value == int(value))

@@ -36,7 +36,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::string size_text(i64 bytes) {
-  if (bytes < kib) return fmt::format("{} bytes", bytes);
+  if (bytes < kib) return fmt::format("{} byte{}", bytes, bytes == 1 ? "" : "s");
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB"};
   auto amount = static_cast<double>(bytes) / 1024;
   std::size_t unit = 0;

@@ -13,7 +13,7 @@ void throw_if_fault(std::string_view operation, u64 code) {
       check.refuse<overflow_error>("the sum at index {} does not fit 64 bits. Cast the input to f64.", found.index());
     case fault::scan_overflow:
       check.refuse<overflow_error>(
-          "the running total overflows at index {}. Name an output type to let it wrap, or a wider one.",
+          "the running total overflows at index {}. Use a wider type. A scan wraps instead if its type is named.",
           found.index());
     case fault::negative_count: check.refuse("the count at index {} is negative.", found.index());
     case fault::nothing_left:

@@ -168,10 +168,11 @@ plan make_plan(const job& work, const resources& limits) {
   // A codec's own memory cannot be cut, so it only limits the number of lanes.
   if (!chosen.fits && whole.thread_memory > 0) chosen = chunks.cut(budget + whole.thread_memory);
   if (!chosen.fits) {
+    constexpr i64 room_for_speed = 256 * kib;  // The smallest chunk is a pixel or two.
     fail<out_of_memory>(
         "{}: the smallest chunk needs {} of working memory, and only {} is allowed or free{}. Allow {}K.", work.name,
         size_text(chosen.need.buffers + whole.tables), size_text(allowed), worker.is_gpu() ? " on the GPU" : "",
-        divide_up(2 * (chosen.need.buffers * sharing + whole.tables), kib));
+        divide_up(2 * (chosen.need.buffers * sharing + whole.tables), kib) + room_for_speed / kib);
   }
 
   result.chunk = chosen.chunk;

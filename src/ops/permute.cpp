@@ -137,10 +137,16 @@ void run_into(const view& output, permutation_job work, waiting how, const execu
   call.finish();
 }
 
+void check_indices(const checker& check, const const_view& indices) {
+  check.integer("the indices", indices.type());
+  if (indices.type() == dtype::boolean)
+    check.refuse("the indices must hold integers, not bool. For a mask, use select.");
+}
+
 void gather_into(const const_view& values, const const_view& indices, const view& output, waiting how,
                  const executor& on) {
   const checker check("gather");
-  check.integer("the indices", indices.type());
+  check_indices(check, indices);
   check.output(output, values.type(), indices.shape());
   check.disjoint("the values", values, output);
   check.disjoint("the indices", indices, output);
@@ -154,7 +160,7 @@ void gather_into(const const_view& values, const const_view& indices, const view
 void scatter_into(const const_view& values, const const_view& indices, const view& output, waiting how,
                   const executor& on) {
   const checker check("scatter");
-  check.integer("the indices", indices.type());
+  check_indices(check, indices);
   check.has_shape("the indices", indices, values.shape());
   check.output(output, values.type(), output.shape());
   check.disjoint("the values", values, output);

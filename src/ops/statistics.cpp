@@ -78,7 +78,8 @@ interval bin_range_of(context& call, const lazy_image& input, const summary& all
 statistics summarise(context& call, lazy_image input, const stats_options& options) {
   const checker check("stats");
   check_percentiles(check, options.percentiles);
-  if (options.bins != 0 || options.bin_range) check_bins(check, options.bins, options.bin_range);
+  if (options.bins == 0 && options.bin_range) check.refuse("a range for the bins needs their number too.");
+  if (options.bins != 0) check_bins(check, options.bins, options.bin_range);
   const image_info& image = input.info;
   const i64 samples = length_of(image, 's');
   const i64 channels = length_of(image, 'c') * samples;

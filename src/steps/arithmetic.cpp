@@ -65,6 +65,19 @@ bound_step arithmetic_step(const char* name, point_op op, const operand& second)
   return step;
 }
 
+lazy_image cast_with_note(const context& call, const lazy_image& input, dtype type, const cast_options& options) {
+  lazy_image result = cast_image(input, type, options.rescale);
+  const std::optional<scalar>& before = input.info.nodata;
+  const std::optional<scalar>& after = result.info.nodata;
+  if (before && after && !is_float(type) && *after != *before) {
+    call.note(
+        fmt::format("cast: {0} cannot hold the nodata value {1}, so every {2} in the result counts as missing. "
+                    "\"stretch --dtype {0}\" keeps the two apart.",
+                    to_string(type), to_string(*before), to_string(*after)));
+  }
+  return result;
+}
+
 /// A bare array has no alpha.
 image_view as_plain(const const_view& elements) { return {elements, {.alpha = false}}; }
 
@@ -135,9 +148,10 @@ pipeline& pipeline::negate() {
 }
 
 pipeline& pipeline::cast(dtype type, const cast_options& options) {
-  return append({.name = "cast",
-                 .apply = [=](context&, const lazy_image& input) { return cast_image(input, type, options.rescale); },
-                 .is_pointwise = true});
+  return append(
+      {.name = "cast",
+       .apply = [=](context& call, const lazy_image& input) { return cast_with_note(call, input, type, options); },
+       .is_pointwise = true});
 }
 
 array add(const const_view& first, const operand& second, const executor& on) {
@@ -215,6 +229,10 @@ array cast(const const_view& input, dtype type, const cast_options& options, con
 
 image cast(const image_view& input, dtype type, const cast_options& options, const executor& on) {
   return pipeline{}.cast(type, options)(input, on);
+}
+
+void cast(const const_view& input, const view& output, const cast_options& options, const executor& on) {
+  cast(as_plain(input), output, options, on);
 }
 
 void cast(const image_view& input, const view& output, const cast_options& options, const executor& on) {

@@ -2,6 +2,7 @@
 
 #include "core/image.hpp"
 #include "ops/permute.hpp"
+#include "ops/point.hpp"
 #include "ops/scan.hpp"
 #include "ops/select.hpp"
 #include "ops/selection.hpp"
@@ -14,6 +15,17 @@ namespace {
 using namespace detail;
 
 lazy_image as_bare(const node_ptr& values) { return {values, bare_image(values->type(), values->lengths())}; }
+
+/// What is missing in a mask selects nothing.
+node_ptr mask_in(const lazy_image& file) {
+  if (!file.info.nodata) return file.samples;
+  image_info result = bare_image(dtype::boolean, file.info.shape);
+  result.axes = file.info.axes;
+  result.nodata = 0;
+  const precision held = is_long_integer(file.info.type) ? precision::exact : precision_for(file.info.type);
+  return apply_point_step(file, {.name = "mask", .op = point_op::nonzero, .held = held, .treats_alpha = true}, result)
+      .samples;
+}
 
 select_options conditions_in(const step_arguments& given) {
   return {.gt = given.number("gt"),
@@ -54,7 +66,7 @@ pipeline& pipeline::select(const select_options& options, const std::filesystem:
   bound_step step{.name = "select", .apply = [=](context& call, const lazy_image& input) {
                     const node_ptr mask = options.mask        ? memory_node(*options.mask)
                                           : mask_file.empty() ? nullptr
-                                                              : open_image(call, mask_file).samples;
+                                                              : mask_in(open_image(call, mask_file));
                     return as_bare(selected(call, input.samples, mask, options));
                   }};
   if (options.mask) step.operands = {*options.mask};
@@ -91,7 +103,7 @@ std::vector<step_entry> detail::array_steps() {
                     {"ne", "V", "Not equal to V"},
                     {"divisible-by", "N", "A multiple of N"},
                     {"finite", "", "Neither infinite nor NaN"},
-                    {"mask", "FILE", "Where this file of the same shape is not zero"},
+                    {"mask", "FILE", "Where this file of the same shape is neither zero nor nodata"},
                     {"indices", "", "Give flat indices in place of values"}}},
        [](pipeline& chain, const step_arguments& given) {
          chain.select(conditions_in(given), given.text("mask").value_or(""));

@@ -103,7 +103,11 @@ step_entry window_entry(const std::string& name, const char* summary, const char
   return {{.name = name,
            .summary = summary,
            .example = name + " --size " + size,
-           .options = {{"size", "[Z,]Y,X|N", "The window, in samples. One value means y and x"}, border_option()}},
+           .options = {{.name = "size",
+                        .value = "[Z,]Y,X|N",
+                        .help = "The window, in samples. One value means y and x",
+                        .required = true},
+                       border_option()}},
           [](pipeline& chain, const step_arguments& given) {
             (chain.*Append)({given.integers("size", 1, 3), border_in(given)});
           }};
@@ -186,7 +190,10 @@ std::vector<step_entry> detail::filter_steps() {
   return {{{.name = "gaussian",
             .summary = "Blur with a Gaussian",
             .example = "gaussian --sigma 1.5",
-            .options = {{"sigma", "[Z,]Y,X|S", "Its standard deviation, in samples. One value means y and x"},
+            .options = {{.name = "sigma",
+                         .value = "[Z,]Y,X|S",
+                         .help = "Its standard deviation, in samples. One value means y and x",
+                         .required = true},
                         border_option()}},
            [](pipeline& chain, const step_arguments& given) {
              chain.gaussian({given.reals("sigma", 1, 3), border_in(given)});

@@ -57,7 +57,7 @@ image pipeline::operator()(const image_view& input, const executor& on) const {
   return {evaluate(call, *result.samples, source.is_gpu() ? source : location::host()), result.info};
 }
 
-void pipeline::operator()(const image_view& input, const view& output, const executor& on) const {
+image_info pipeline::operator()(const image_view& input, const view& output, const executor& on) const {
   const checker check(steps_.size() == 1 ? std::string_view(steps_[0]->name) : "pipeline");
   const bool in_place = std::all_of(steps_.begin(), steps_.end(), [](const auto& step) { return step->is_pointwise; });
   const auto check_overlap = [&](std::string_view name, const const_view& source) {
@@ -69,10 +69,11 @@ void pipeline::operator()(const image_view& input, const view& output, const exe
   }
   context call(on);
   call.allow_enqueueing();
-  const lazy_image result = prepare(
-      call, steps_, input, [&](const lazy_image& made) { check.output(output, made.info.type, made.info.shape); });
+  lazy_image result = prepare(call, steps_, input,
+                              [&](const lazy_image& made) { check.output(output, made.info.type, made.info.shape); });
   store(call, *result.samples, output);
   call.finish();
+  return std::move(result.info);
 }
 
 void pipeline::run(const std::filesystem::path& input, const std::filesystem::path& output, const run_options& options,

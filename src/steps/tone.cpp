@@ -21,8 +21,8 @@ lazy_image grayed(const lazy_image& input, const gray_options& options) {
   const i64 colours = samples - (input.info.alpha ? 1 : 0);
   if (colours == 1) return input;
   if (colours < 3 || samples > 4) {
-    checker("gray").refuse(
-        "it needs red, green and blue, and the input has {} bands. Choose them with \"pick s 0,1,2\".", samples);
+    checker("gray").refuse("it needs red, green and blue, and the input has {} bands. Choose {}.", samples,
+                           samples < 3 ? "one with \"pick s 0\"" : "them with \"pick s 0,1,2\"");
   }
   image_info result = input.info;
   if (!options.keep_channels && result.alpha) result.shape[result.shape.rank() - 1] = 2;
@@ -56,6 +56,8 @@ lazy_image thresholded(context& call, lazy_image input, const threshold_options&
   result.type = dtype::u8;
   result.white = 255;
   result.nodata = carried_nodata(input.info, dtype::u8);
+  // The mask's own two values cannot also mean missing.
+  if (result.nodata == 0 || result.nodata == 255) result.nodata = 127;
   return apply_point_step(input,
                           {.name = "threshold",
                            .op = point_op::threshold,

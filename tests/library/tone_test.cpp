@@ -187,6 +187,51 @@ TEST_P(toning, point_steps_pass_alpha_and_nodata_through) {
   EXPECT_TRUE(same_values(values_of(multiply(input, 2, device()).samples()), {200, 65535, 7, 32031, 1800, 0}));
 }
 
+TEST_P(toning, a_masks_own_values_never_count_as_missing) {
+  for (const int marker : {-9999, 0, 255, 30000}) {
+    const image input(copy(make_array(dtype::i16, {1, 4}, {1, 9, number(marker), 2}), home()), {.nodata = marker});
+    const image mask = threshold(input, {5}, device());
+    EXPECT_TRUE(same_values(values_of(mask.samples()), {0, 255, 127, 0}));
+    EXPECT_TRUE(same_values(values_of(invert(mask, device()).samples()), {255, 0, 127, 255}));
+    EXPECT_EQ(pipeline{}.threshold({5}).stats(input, {}, device()).whole.skipped, 1);
+  }
+}
+
+TEST(casting, notes_when_nodata_falls_on_another_value) {
+  std::vector<std::string> notes;
+  const executor on({.on_note = [&](std::string_view note) { notes.emplace_back(note); }});
+  const image input(make_array(dtype::u16, {300, 65535}), {.nodata = 65535});
+  static_cast<void>(pipeline{}.cast(dtype::i32).cast(dtype::f32)(input, on));
+  EXPECT_TRUE(notes.empty());
+  static_cast<void>(pipeline{}.cast(dtype::u8).invert()(input, on));
+  ASSERT_EQ(notes.size(), 1);
+  EXPECT_NE(notes[0].find("nodata value 65535, so every 255"), std::string::npos);
+}
+
+TEST(pipelines, keep_an_operand_alive_that_owns_its_elements) {
+  std::weak_ptr<void> memory;
+  const auto dark = [&] {
+    const array values = make_array(dtype::u8, {1, 2}, {1, 2});
+    memory = values.owner();
+    return values;
+  };
+  pipeline chain;
+  chain.subtract(dark());
+  EXPECT_FALSE(memory.expired());
+  chain.subtract(image(dark()));
+  ASSERT_FALSE(memory.expired());
+  EXPECT_TRUE(same_values(values_of(chain(make_array(dtype::u8, {1, 2}, {9, 9})).samples()), {7, 5}));
+  chain = {};
+  EXPECT_TRUE(memory.expired());
+}
+
+TEST(pipelines, say_what_the_callers_output_means) {
+  const image input(make_array(dtype::u16, {1, 2}, {5, 1023}), {.white = 1023, .nodata = 5});
+  const image_info meaning = pipeline{}.multiply(4).stretch()(input, input.samples());
+  EXPECT_EQ(meaning.white, 65535);
+  EXPECT_EQ(meaning.nodata, 0);
+}
+
 TEST_P(toning, operands_are_matched_by_axis_name) {
   const image colour(copy(make_array(dtype::u8, {1, 2, 3}, {10, 20, 30, 40, 50, 60}), home()));
   const image flat(make_array(dtype::f32, {1, 2}, {2, 0.5}));

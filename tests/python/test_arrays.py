@@ -110,5 +110,31 @@ def test_a_search_tree_takes_python_numbers_that_its_keys_can_hold():
     assert (tree.lower_bound(4), tree.range_sum(2, 8), 3 in tree, 4 in tree) == (3, 6, True, False)
     with pytest.raises(ValueError, match="queries must be values of uint8"):
         tree.lower_bound(2.5)
-    with pytest.raises((OverflowError, ValueError), match="uint8"):
+    with pytest.raises(ValueError, match="uint8"):
         tree.lower_bound([259])
+    assert not any(key in tree for key in (-1, 259, 2.5, np.nan, np.int64(259)))
+    assert tw.SearchTree(np.array([1, 255, 255], np.uint8)).range_sum(0, 256) == 511
+
+
+def test_true_may_be_any_byte_but_zero():
+    mask = np.array([[255, 0], [0, 2]], np.uint8).view(bool)
+    for given in (mask, tw.Image(mask), memoryview(mask)):
+        assert tw.sum(given) == 2
+        assert tw.invert(given).tolist() == [[False, True], [True, False]]
+        assert tw.multiply(np.full((2, 2), 3.0), given).tolist() == [[3, 0], [0, 3]]
+
+
+def test_lists_of_integers_stay_integers():
+    assert tw.sum([2**63 + 1, 1]) == 2**63 + 2
+    assert tw.offsets([]).tolist() == [0]
+    with pytest.raises(TypeError, match="no one type holds"):
+        tw.sum([2**63 + 1, -1])
+
+
+def test_arguments_that_numpy_would_take_in_another_sense_are_refused():
+    values = np.array([0.25, 0.5], np.float32)
+    with pytest.raises(TypeError, match="cannot be a Python number"):
+        tw.subtract(1, values)
+    assert_same(tw.subtract(np.float32(1), values), 1 - values)
+    with pytest.raises(ValueError, match="For a mask, use select"):
+        tw.gather(values, [True, False])

@@ -1,4 +1,5 @@
 import copy
+import errno
 import pickle
 
 import numpy as np
@@ -48,7 +49,7 @@ def test_georeferencing_profiles_and_nodata_round_trip(tmp_path):
     found = tw.read(tmp_path / "map.tif")
     assert (found.nodata, found.metadata) == (-1, metadata)
     with pytest.warns(UserWarning, match="(?i)geo") as notes:
-        tw.write(tmp_path / "map.png", tw.cast(found, "uint8"))
+        tw.write(tmp_path / "map.png", tw.stretch(found, dtype="uint8"))
     assert notes[0].filename == __file__
 
 
@@ -60,6 +61,40 @@ def test_copies_of_an_image_keep_its_meaning_and_other_arrays_do_not_claim_it():
     assert {type(other) for other in (image[1:], image + 1, image.max(0), tw.scan(image))} == {np.ndarray}
     assert type(image.max()) is np.uint8
     assert [(other.axes, other.metadata) for other in (image.T, image.reshape(36, 6))] == [("zyx", {}), ("yx", {})]
+
+
+def test_astype_keeps_the_axes_and_what_the_new_type_can_hold():
+    image = tw.Image(noise((5, 2, 8, 6), "int16"), axes="zcyx", white=1023, nodata=-9, metadata=SPACINGS)
+    for dtype, white, nodata in [
+        ("float32", 1023, -9),
+        ("int32", 2**31 - 1, -9),
+        ("uint8", 255, None),
+        (">i2", 1023, -9),
+    ]:
+        other = image.astype(dtype)
+        assert (other.axes, other.white, other.nodata, other.metadata) == ("zcyx", white, nodata, SPACINGS)
+        assert tw.project(other).shape == (2, 8, 6)
+
+
+def test_an_image_that_is_written_into_takes_on_the_results_meaning():
+    image = tw.Image(np.array([[[7, 1000, 1023]]], np.uint16), axes="cyx", white=1023, nodata=7)
+    assert tw.multiply(image, 4, out=image) is image
+    assert (image.tolist(), image.white, image.nodata) == ([[[7, 4000, 4092]]], 65535, 7)
+    tw.stretch(image, out=image)
+    assert (image.tolist(), image.nodata) == ([[[0, 1, 65535]]], 0)
+    tw.invert(np.zeros((1, 1, 3), np.uint16), out=image)
+    assert (image.axes, image.nodata) == ("cyx", None)
+
+
+def test_what_is_missing_in_a_mask_file_selects_nothing(tmp_path):
+    heights = tw.Image(np.array([[1, 9, -9999, 8]], np.int16), nodata=-9999)
+    tw.write(tmp_path / "mask.tif", tw.threshold(heights, 5))
+    assert tw.Pipeline().select(mask=tmp_path / "mask.tif")(heights).tolist() == [9, 8]
+
+
+def test_npy_warns_of_axes_that_it_would_not_give_back(tmp_path):
+    with pytest.warns(UserWarning, match="axes zcyx"):
+        tw.write(tmp_path / "stack.npy", tw.Image(noise((5, 2, 8, 6)), axes="zcyx"))
 
 
 def test_a_pipeline_runs_from_file_to_file_and_replaces_only_on_request(tmp_path):
@@ -79,3 +114,16 @@ def test_file_errors_are_os_errors(tmp_path):
         with pytest.raises(OSError, match=f"cannot read {tmp_path / name}") as raised:
             tw.read(tmp_path / name)
         assert raised.type is exception
+
+
+def test_a_files_name_decides_neither_the_exception_nor_its_advice(tmp_path):
+    odd = tmp_path / "a: it is a folder. Add --overwrite to"
+    odd.write_bytes(b"P5 9 9 255 abc")
+    with pytest.raises(OSError, match=odd.name) as raised:
+        tw.read(odd)
+    assert (raised.type, raised.value.errno) == (OSError, None)
+    with pytest.raises(OSError, match="full") as raised:
+        tw.write("/dev/full", noise((4, 4)), format="pgm")
+    assert raised.value.errno == errno.ENOSPC
+    with pytest.raises(ValueError, match="Add format= with"):
+        tw.write(tmp_path / "plain", noise((4, 4)))

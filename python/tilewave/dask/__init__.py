@@ -8,6 +8,7 @@ import importlib.util
 
 if importlib.util.find_spec("dask") is None:
     raise ModuleNotFoundError("tilewave.dask needs Dask. Install tilewave[dask].", name="dask")
+del importlib
 
 from ._filters import (
     closing,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -121,6 +122,8 @@ def _arithmetic(operation: Callable[..., Any], first: da.Array, second: Any, opt
     picture = _operand(operation.__name__, first, options)
     if isinstance(second, int | float | np.generic):
         return picture.apply(operation, second=second)
+    if isinstance(second, str | os.PathLike):
+        raise TypeError(f"{operation.__name__}: second must be a number or an array here, not a path. Use read().")
     first, second = da.broadcast_arrays(picture.samples, known(da.asarray(second)))
     picture = _operand(operation.__name__, first, options)
     meta = meta_of(first, first.dtype.newbyteorder("="), first.ndim)

@@ -52,6 +52,11 @@ output_plan plan_npy(const output_request& request) {
   output_plan plan = plan_raw(request.is_stream);
   plan.notes = notes_on_metadata(request.image, ".npy", {});
   note_lost_white(request.image, ".npy", plan.notes);
+  const std::string& axes = request.image.axes;
+  if (const std::string assumed = bare_image(request.image.type, request.image.shape).axes; assumed != axes) {
+    plan.notes.push_back(fmt::format(
+        ".npy has no room for the axes {0}. Read it with \"--axes {0}\", or they are taken for {1}.", axes, assumed));
+  }
   return plan;
 }
 
