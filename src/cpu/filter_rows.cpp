@@ -19,7 +19,8 @@ i64 rows_to_gather(const filter_frame& frame) {
 i64 strip_width(const filter_frame& frame, i64 held_width, i64 rows_in_cache) {
   // A window of very many rows gives up the cache, and only keeps its memory small.
   const i64 least = rows_in_cache > 1024 ? 2 * line_bytes : 16 * line_bytes;
-  const i64 bytes = std::clamp(cache_bytes / rows_in_cache, least, 8 * kib);
+  // One of very few waits for memory, not for the cache, and memory is quickest in long runs.
+  const i64 bytes = rows_in_cache <= 10 ? 32 * kib : std::max(cache_bytes / rows_in_cache, least);
   const i64 pixels = std::max({bytes / held_width / frame.samples, 4 * (frame.across.size - 1), i64{1}});
   const i64 strips = std::max<i64>((frame.across.count + pixels / 2) / pixels, 1);
   const i64 even = divide_up(frame.across.count, strips);
@@ -27,6 +28,8 @@ i64 strip_width(const filter_frame& frame, i64 held_width, i64 rows_in_cache) {
 }
 
 void prefetch(const std::byte* start, i64 offset, i64 bytes) {
+  // The processor's own prefetcher does better on a long run.
+  if (bytes > 4 * kib) return;
   // The address may lie past the array, where no pointer may point.
   const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(start) + static_cast<std::uintptr_t>(offset);
   for (i64 i = 0; i < std::min(bytes + line_bytes - 1, 2 * kib); i += line_bytes) {

@@ -1,7 +1,7 @@
 #pragma once
 
 // How rows go in and out of the CPU's filters, which see only reals or keys. A filter takes one strip of columns at a
-// time, narrow enough that the rows of a window stay in the L1 cache.
+// time, narrow enough that the rows of a window stay in the cache.
 
 #include <tuple>
 #include <vector>
@@ -59,7 +59,7 @@ struct row_folds {
 /// The state of a filter's walk down one strip of one plane after another.
 class filter_strip {
  public:
-  /// `rows_in_cache` rows of a strip should fit the L1 cache.
+  /// `rows_in_cache` rows of a strip are in use at once.
   filter_strip(const filter_frame& frame, filter_math math, i64 rows_in_cache);
 
   /// Moves to the next strip, or first of all to the first. False if there is none.
