@@ -144,14 +144,22 @@ struct light_lists {
   template <class V>
   std::shared_ptr<std::byte> make(cuda_launch& on, const light_field<V>& field, const light_grid& tiles);
 
+  /// A tile's list, whose load has started.
+  struct requested {
+    const u32* list = nullptr;
+    u32 word = words;
+  };
+
+  /// Reading more than the count brings the first spots' numbers to the cache in the same trip.
+  [[nodiscard]] __device__ requested request(u32 column, u32 row) const {
+    if (lists == nullptr) return {};
+    const u32* const list = lists + (i64{row / tiles_down} * across + column / tiles_across) * words;
+    return {list, list[threadIdx.x % warp_threads]};
+  }
+
   template <class V>
-  __device__ spot_list<V> near(const light_field<V>& field, const light_tile& tile, u32 column, u32 row) const {
-    if (lists != nullptr) {
-      const u32* const list = lists + (i64{row / tiles_down} * across + column / tiles_across) * words;
-      // Reading more than the count brings the first spots' numbers to the cache in the same trip.
-      const u32 count = __shfl_sync(whole_warp, list[threadIdx.x % warp_threads], 0);
-      if (count < words) return {list + 1, count};
-    }
+  static __device__ spot_list<V> near(const light_field<V>& field, const light_tile& tile, const requested& own) {
+    if (const u32 count = shuffle_from(own.word, 0); count < words) return {own.list + 1, count};
     return field.near(tile.left, tile.top);
   }
 };

@@ -15,11 +15,12 @@ inline constexpr int most_map_warps = light_tile_height;
 /// A thread holds pixels in groups of four neighbours, so a warp's group is 128 pixels.
 inline constexpr int group_pixels = 4 * warp_threads;
 
-/// The kernel comes in versions. The plain ones leave out what is rare and hold more pixels instead.
-enum class map_version : u8 { plain, general };
+/// The kernel comes in versions. The plain one leaves out what is rare and holds more pixels instead. The light one
+/// leaves out the same and holds few, so that more warps fit to hide the loads of many spots.
+enum class map_version : u8 { plain, light, general };
 
 template <class V, int Channels, map_version Version>
-inline constexpr int groups_in_a_batch = Version == map_version::general   ? 1
+inline constexpr int groups_in_a_batch = Version != map_version::plain     ? 1
                                          : Channels == 1 && sizeof(V) == 4 ? 4
                                                                            : 2;
 
@@ -50,7 +51,7 @@ struct register_batch {
   static constexpr int capacity = 4 * groups;
   static constexpr int most_channels = Channels;
   static constexpr int block = 4;
-  static constexpr bool is_plain = Version == map_version::plain;
+  static constexpr bool is_plain = Version != map_version::general;
 
   const map_kernel<V>& kernel;
   const map_layout& layout;
@@ -178,9 +179,10 @@ struct register_batch {
 };
 
 template <class V, int Channels, map_version Version>
-inline constexpr int map_blocks_in_an_sm = Channels == 1 && sizeof(V) == 4 && Version == map_version::plain ? 4
-                                           : sizeof(V) == 4 || Channels == 1                                ? 3
-                                                                                                            : 2;
+inline constexpr int map_blocks_in_an_sm =
+    Version == map_version::light || (Channels == 1 && sizeof(V) == 4 && Version == map_version::plain) ? 4
+    : sizeof(V) == 4 || Channels == 1                                                                   ? 3
+                                                                                                        : 2;
 
 template <class V, int Channels, map_version Version>
 __global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an_sm<V, Channels, Version>)
@@ -196,12 +198,14 @@ __global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an
   i64 piece = i64{blockIdx.x} * map_warps + warp;
   i64 plane = 0;
   i64 band_in_plane = 0;
+  light_lists::requested own_list;
   bool is_idle = piece >= kernel.runs * layout.pieces_in_a_run;
   if (kernel.has_light) {
     const u32 band = blockIdx.x / static_cast<u32>(layout.pieces_in_a_run);
     piece = blockIdx.x % static_cast<u32>(layout.pieces_in_a_run);
     plane = band / static_cast<u32>(layout.bands_in_a_plane);
     band_in_plane = band - plane * layout.bands_in_a_plane;
+    own_list = layout.lists.request(static_cast<u32>(piece), static_cast<u32>(band_in_plane));
     const i64 row = band_in_plane * map_warps + warp;
     run = plane * kernel.runs_in_a_plane + row;
     is_idle = row >= kernel.runs_in_a_plane;
@@ -238,8 +242,7 @@ __global__ void __launch_bounds__(most_map_warps* warp_threads, map_blocks_in_an
           .width = width,
           .bands = has_bands ? static_cast<u32>(kernel.bands) : 1,
           .first_band = static_cast<u32>(batch.first_band)};
-      const auto near =
-          layout.lists.near(kernel.lights, tile, static_cast<u32>(piece), static_cast<u32>(band_in_plane));
+      const auto near = light_lists::near(kernel.lights, tile, own_list);
       batch.is_flat = light_up(kernel.lights, near, tile, reinterpret_cast<std::byte*>(map_memory) + layout.gain_offset,
                                layout.warp_bytes, batch.flat_gain);
     }

@@ -20,6 +20,8 @@ bool try_plain_map(cuda_launch& on, const map_kernel<float>& kernel) {
   if (!is_plain(kernel)) return false;
   if (kernel.starts_by_mixing() && with_type(kernel.input.type, []<class T>(T) { return mixes_on_loading<T>; })) {
     launch_map<float, 1, map_version::plain>(on, kernel);
+  } else if (kernel.channels == 3 && kernel.input.type == dtype::f32 && kernel.lights.count > spots_in_a_group) {
+    launch_map<float, 3, map_version::light>(on, kernel);
   } else {
     launch_map<float, map_version::plain>(on, kernel);
   }

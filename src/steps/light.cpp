@@ -73,8 +73,9 @@ std::vector<spot> read_spots(const std::filesystem::path& path) {
 
 pipeline& pipeline::light(const light_options& options) {
   check_options(options);
+  // A capture of `options` itself would be const, and so be copied again where it is moved.
   return append({.name = "light",
-                 .apply = [options](context& call, const lazy_image& input) { return lit(call, input, options); },
+                 .apply = [own = options](context& call, const lazy_image& input) { return lit(call, input, own); },
                  .is_pointwise = true});
 }
 

@@ -136,10 +136,12 @@ TEST_P(toning, many_lights_on_a_large_image_give_the_bits_of_the_cpu) {
   if (GetParam() != "real_gpu") GTEST_SKIP() << "only a GPU's kernel depends on the size";
   light_options options;
   for (int i = 0; i < 600; ++i) options.spots.push_back({i % 29 / 29.0, i % 31 / 31.0, 0.02 + i % 5 * 0.04, 0.1});
-  const array flat(dtype::u16, {3001, 4099, 3});
-  fill(flat, 20000);
-  EXPECT_TRUE(bytes_of(light(copy(flat, location::on_gpu()), options, device()).samples()) ==
-              bytes_of(light(flat, options, executor({.device = "cpu"})).samples()));
+  for (const dtype type : {dtype::u16, dtype::f32}) {
+    const array flat(type, {3001, 4099, 3});
+    fill(flat, type == dtype::f32 ? 0.3 : 20000);
+    EXPECT_TRUE(bytes_of(light(copy(flat, location::on_gpu()), options, device()).samples()) ==
+                bytes_of(light(flat, options, executor({.device = "cpu"})).samples()));
+  }
 }
 
 TEST_P(toning, a_million_lights_each_reach_their_own_pixel) {
