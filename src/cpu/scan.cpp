@@ -1,4 +1,5 @@
-// A group's runs are turned on their side, so that each lane of a vector scans one run.
+// Integer sums are scanned within vectors. For the rest a group's runs are turned on their side, so that each lane of a
+// vector scans one run.
 
 #include "kernels/scan.hpp"
 
@@ -11,6 +12,44 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace tilewave::detail::HWY_NAMESPACE {
+
+#if HWY_TARGET != HWY_SCALAR
+HWY_INLINE void prefetch_at(const void* start, i64 offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array, where no pointer may point
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(start) + offset), 0, 2);
+}
+
+/// Running sums of whole vectors, which wrap. Returns the last, with `before` in it. `results` is aligned to a vector.
+///
+/// The values are in the cache, so it meanwhile asks for those `ahead` bytes on. That keeps reads and writes both
+/// going.
+template <class K, bool Exclusive>
+HWY_INLINE K add_up(const K* values, i64 count, K before, K* results, bool bypass_cache, i64 ahead) {
+  const hn::ScalableTag<K> d;
+  constexpr K in_block = 16 / sizeof(K);
+  constexpr K lanes = hn::MaxLanes(d);
+  const auto lane = hn::Iota(d, 0);
+  const auto block_start = hn::AndNot(hn::Set(d, in_block - 1), lane);
+  const auto last_lane = hn::IndicesFromVec(d, hn::Set(d, lanes - 1));
+  auto carry = hn::Set(d, before);
+  for (i64 i = 0; i < count; i += lanes) {
+    const auto own = hn::LoadU(d, values + i);
+    auto sums = own + hn::ShiftLeftLanes<1>(d, own);
+    if constexpr (in_block == 4) sums = sums + hn::ShiftLeftLanes<2>(d, sums);
+#pragma GCC unroll 2
+    for (K distance = in_block; distance < lanes; distance *= 2) {
+      const auto earlier = hn::And(block_start - hn::Set(d, distance - in_block + 1), hn::Set(d, lanes - 1));
+      sums = sums +
+             hn::IfThenZeroElse(hn::FirstN(d, distance), hn::TableLookupLanes(sums, hn::IndicesFromVec(d, earlier)));
+    }
+    if (i * sizeof(K) % cache_line == 0) prefetch_at(values + i, ahead);
+    const auto result = carry + (Exclusive ? sums - own : sums);
+    bypass_cache ? hn::Stream(result, d, results + i) : hn::Store(result, d, results + i);
+    carry = carry + hn::TableLookupLanes(sums, last_lane);
+  }
+  return hn::GetLane(carry);
+}
+#endif
 
 template <class Rule>
 class scanner {
@@ -133,11 +172,29 @@ class scanner {
     }
   }
 
+#if HWY_TARGET != HWY_SCALAR
+  HWY_INLINE total sum_integers(const held* values, total before) {
+    const bool is_direct = kernel_.is_held<Rule>(kernel_.output_type) && first_ + Rule::group <= kernel_.output_count &&
+                           reinterpret_cast<std::uintptr_t>(kernel_.output) % HWY_MAX_BYTES == 0;
+    held* const results = is_direct ? reinterpret_cast<held*>(kernel_.output) + first_ : flat_;
+    const bool bypass_cache = is_direct && kernel_.bypass_cache;
+    const i64 ahead = values == flat_ ? 0 : kernel_.next_chunk;
+    const total after = kernel_.exclusive
+                            ? add_up<held, true>(values, Rule::group, before, results, bypass_cache, ahead)
+                            : add_up<held, false>(values, Rule::group, before, results, bypass_cache, ahead);
+    if (!is_direct) store();
+    return after - before;
+  }
+#endif
+
   HWY_NOINLINE total scan(const held* values, total tiles_before, total groups_before) {
-    const total own = chain_runs(values);
     if constexpr (std::is_same_v<held, u64> && !Rule::is_max) {
       if (kernel_.check != scan_check::none) check(values, tiles_before + groups_before);
     }
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (Rule::is_associative && !Rule::is_max) return sum_integers(values, tiles_before + groups_before);
+#endif
+    const total own = chain_runs(values);
     if (kernel_.exclusive) {
       scan_runs<true>(tiles_before, groups_before);
     } else {

@@ -21,6 +21,7 @@ constexpr bool is_watched_for_races = false;
 #endif
 
 void crew::run(int count, bool dedicated, const std::function<void(int)>& member) {
+  size_ = count;
   const auto guarded = [&](int number) {
     std::unique_lock lock(mutex_);
     ++working_;

@@ -27,6 +27,7 @@ class crew {
   /// `dedicated`, each gets a thread of its own, as suits members that mostly wait for a GPU.
   void run(int count, bool dedicated, const std::function<void(int)>& member);
 
+  [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool is_stopping() const { return stopping_.load(std::memory_order_relaxed); }
 
   /// Throws if another member has failed. `run` swallows that exception.
@@ -43,6 +44,7 @@ class crew {
   std::function<void()> poll_;
   std::atomic<bool> stopping_{false};
   std::atomic<int> sleepers_{0};
+  int size_ = 1;
   int working_ = 0;
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -24,7 +24,8 @@ struct scan_kernel {
   bool bypass_cache = false;
 
   const std::byte* input = nullptr;
-  i64 count = 0;  ///< Of inputs. Those past it count as the identity.
+  i64 count = 0;       ///< Of inputs. Those past it count as the identity.
+  i64 next_chunk = 0;  ///< Bytes from `input` to what this thread is likely to read next, or 0.
   std::byte* output = nullptr;
   i64 output_count = 0;
   u64 carry = 0;  ///< The bits of the total of all earlier tiles.

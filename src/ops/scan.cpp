@@ -40,6 +40,8 @@ class scan_node final : public node {
       kernel.running_total = reinterpret_cast<u64*>(running_total_.bytes());
     } else if (region.count() != count()) {
       kernel.carry = take_carry(on, kernel);
+      // The carry makes lanes take turns.
+      if (input_->memory() != nullptr) kernel.next_chunk = on.members().size() * input_->bytes_in({kernel.count});
     }
     if (kernel.check != scan_check::none) kernel.fault_code = reinterpret_cast<u64*>(on.zeros(sizeof(u64)));
     on.launch(kernel);
