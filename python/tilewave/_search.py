@@ -90,5 +90,5 @@ class SearchTree:
         return np.array(given.tolist(), self._dtype)
 
     def _holds(self, value: Any) -> bool:
-        lowest, highest = (0, 1) if self._dtype == bool else (np.iinfo(self._dtype).min, np.iinfo(self._dtype).max)
+        lowest, highest = (0, 1) if self._dtype.kind == "b" else (np.iinfo(self._dtype).min, np.iinfo(self._dtype).max)
         return bool(lowest <= value <= highest and value == int(value))

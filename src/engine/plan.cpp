@@ -19,6 +19,7 @@ constexpr i64 pinned_chunk = 32 * mib;       // hides the wait between a lane's 
 constexpr i64 resident_buffers = 512 * mib;  // keeps launches rare beside the work
 constexpr i64 largest_staging = 4 * mib;
 constexpr i64 smallest_useful_lane = 64 * kib;
+constexpr i64 smallest_useful_gpu_lane = 512 * kib;  // repays its launches, and the halos that cross the link
 
 /// Nanoseconds of arithmetic that repay waking a thread.
 constexpr double smallest_useful_cost = 4e4;
@@ -152,7 +153,8 @@ plan make_plan(const job& work, const resources& limits) {
   const i64 sharing = std::max<i64>(std::count(limits.gpus.begin(), limits.gpus.end(), worker.gpu), 1);
   const i64 allowed = worker.is_gpu() ? limits.gpu_memory : limits.host_memory;
   const i64 budget = (allowed - whole.tables) / sharing;
-  i64 lanes = std::min(lanes_wanted(limits, whole), std::max<i64>(budget / smallest_useful_lane, 2));
+  const i64 most_lanes = budget / (worker.is_gpu() ? smallest_useful_gpu_lane : smallest_useful_lane);
+  i64 lanes = std::min(lanes_wanted(limits, whole), std::max<i64>(most_lanes, 2));
   const i64 fair_share = whole.traffic / (4 * lanes * devices);
   // Where arithmetic takes the time, every thread needs some chunks however few bytes they have.
   const double most_cost = worker.is_gpu() || lanes == 1 ? std::numeric_limits<double>::infinity()

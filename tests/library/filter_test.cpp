@@ -241,7 +241,7 @@ TEST(filters, a_chain_with_point_steps_crosses_the_link_once) {
   const pipeline chain = pipeline{}.median_filter({{3}}).add(5).tophat({{9}}).maximum_filter({{3}}).cast(dtype::u8);
   for (const i64 memory : {0, 2 << 20}) {
     simulated_gpus machine(1);
-    static_cast<void>(chain(input, executor({.device = "gpu", .memory = memory})));
+    static_cast<void>(chain(input, executor({.device = "gpu", .memory = memory, .threads = 16})));
     EXPECT_GE(machine.total(&counters::uploaded), 2 * input.size());
     EXPECT_LE(machine.total(&counters::uploaded), 2 * input.size() * (memory == 0 ? 4 : 5) / 4);
     EXPECT_EQ(machine.total(&counters::downloaded), input.size());

@@ -118,10 +118,10 @@ def test_a_search_tree_takes_python_numbers_that_its_keys_can_hold():
 
 def test_true_may_be_any_byte_but_zero():
     mask = np.array([[255, 0], [0, 2]], np.uint8).view(bool)
-    for given in (mask, tw.Image(mask), memoryview(mask)):
-        assert tw.sum(given) == 2
-        assert tw.invert(given).tolist() == [[False, True], [True, False]]
-        assert tw.multiply(np.full((2, 2), 3.0), given).tolist() == [[3, 0], [0, 3]]
+    for same in (mask, tw.Image(mask), memoryview(mask)):
+        assert tw.sum(same) == 2
+        assert tw.invert(same).tolist() == [[False, True], [True, False]]
+        assert tw.multiply(np.full((2, 2), 3.0), same).tolist() == [[3, 0], [0, 3]]
 
 
 def test_lists_of_integers_stay_integers():

@@ -4,11 +4,10 @@ Blocks are NumPy or CuPy arrays. `device`, `memory` and `threads` apply to each 
 gives numbers computes at once, and what gives an array returns a Dask array.
 """
 
-import importlib.util
+from importlib.util import find_spec as _find_spec
 
-if importlib.util.find_spec("dask") is None:
+if _find_spec("dask") is None:
     raise ModuleNotFoundError("tilewave.dask needs Dask. Install tilewave[dask].", name="dask")
-del importlib
 
 from ._filters import (
     closing,
