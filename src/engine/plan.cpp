@@ -107,11 +107,12 @@ class cutter {
   double most_cost_;
 };
 
-i64 chunk_target(location worker, const demand& whole) {
+i64 chunk_target(location worker, const demand& whole, i64 lanes) {
   if (whole.files && whole.tiled) return tiled_file_chunk;
   if (!worker.is_gpu()) return whole.files || whole.moves ? file_chunk : cache_chunk;
   if (!whole.moves) return resident_buffers;
-  return whole.staged ? staged_chunk : pinned_chunk;
+  // One thread stages far slower than the link carries, so a small job is shared out too.
+  return whole.staged ? std::clamp(whole.traffic / lanes, staged_chunk / 4, staged_chunk) : pinned_chunk;
 }
 
 /// Lanes for each device. Four keep both copy engines and the kernels busy; staging needs a thread for each.
@@ -160,7 +161,8 @@ plan make_plan(const job& work, const resources& limits) {
   const double most_cost = worker.is_gpu() || lanes == 1 ? std::numeric_limits<double>::infinity()
                                                          : std::max(whole.cost / (4.0 * lanes), smallest_useful_cost);
   const cutter chunks(work, worker, whole,
-                      std::max(chunk_target(worker, whole), std::min(whole.least_chunk, fair_share)), most_cost);
+                      std::max(chunk_target(worker, whole, lanes * devices), std::min(whole.least_chunk, fair_share)),
+                      most_cost);
 
   cutter::choice chosen = chunks.cut(budget / lanes);
   while ((!chosen.fits || chosen.wasteful) && lanes > 1) {
@@ -201,7 +203,7 @@ bool gpu_is_faster(const demand& whole, int threads, bool cuda_started) {
   // Threads take time to wake, and many of them share cores.
   const double arithmetic = std::min(whole.cost, 1e5 + 1.5 * whole.cost / threads);
   const double cpu_time = std::max(bytes / std::min(core_bandwidth * threads, host_bandwidth), arithmetic);
-  // Nothing overlaps with the first chunk.
+  // Few lanes work on the first bytes, and little overlaps with them.
   const double first = std::min(bytes, double{staged_chunk});
   const double link_time =
       first / core_bandwidth + (bytes - first) / std::min(core_bandwidth / 4 * threads, link_bandwidth);

@@ -32,14 +32,16 @@ TEST_P(streaming, a_scan_crosses_the_link_once_each_way_within_the_budget) {
   EXPECT_EQ(values, counting());
   EXPECT_EQ(machine.total(&counters::uploaded), 4 * count);
   EXPECT_LT(machine.total(&counters::downloaded), 4 * count + 4 * kib);
-  for (int number = 0; number < GetParam(); ++number) {
-    EXPECT_GT(machine.of(number).launches, 0);
-    EXPECT_LE(machine.of(number).peak, 256 * kib);
-  }
+  const auto is_shared_out = [&] {
+    bool all_work = machine.most_busy_queues() > 1;
+    for (int number = 0; number < GetParam(); ++number) all_work &= machine.of(number).launches > 0;
+    return all_work;
+  };
   // On busy cores, one lane can finish a job this short before another is given any time.
-  for (int tries = 0; tries < 500 && machine.most_busy_queues() < 2; ++tries)
+  for (int tries = 0; tries < 500 && !is_shared_out(); ++tries)
     scan(values, values, {}, executor({.device = "gpu", .memory = 256 * kib}));
-  EXPECT_GT(machine.most_busy_queues(), 1);
+  EXPECT_TRUE(is_shared_out());
+  for (int number = 0; number < GetParam(); ++number) EXPECT_LE(machine.of(number).peak, 256 * kib);
 }
 
 TEST_P(streaming, a_select_brings_back_only_what_it_keeps) {
