@@ -56,7 +56,7 @@ nb::object list_devices(call& current) {
   return all;
 }
 
-// These three serve tilewave.dask, and are all that the module takes from beneath the public API.
+// These four serve tilewave.dask, and are all that the module takes from beneath the public API.
 
 nb::object tile_totals(call& current) {
   const const_view values = current.input("values");
@@ -81,6 +81,12 @@ nb::object stretched_between(call& current) {
       current.run([&](const executor& on) { return detail::stretch_measured(input, measured, options, on); }));
 }
 
+nb::object otsu_level(call& current) {
+  const const_view counts = current.input("counts");
+  const std::span bins(static_cast<const std::uint64_t*>(counts.data()), static_cast<std::size_t>(counts.size()));
+  return to_python(detail::otsu_level_of(bins, *current.type("dtype"), current.bounds("range")));
+}
+
 void define(nb::module_& module, std::span<const binding> functions) {
   for (const binding& function : functions) {
     module.def(function.name, [&function](const nb::kwargs& given) {
@@ -96,7 +102,8 @@ void define(nb::module_& module, std::span<const binding> functions) {
 constexpr auto other_bindings = std::to_array<binding>({{"devices", list_devices},
                                                         {"scan_tile_totals", tile_totals},
                                                         {"scan_after", scanned_after},
-                                                        {"stretch_measured", stretched_between}});
+                                                        {"stretch_measured", stretched_between},
+                                                        {"otsu_level", otsu_level}});
 
 }  // namespace
 }  // namespace tilewave::python

@@ -2,6 +2,8 @@
 
 // For work on one part of an array whose other parts are on other machines. Only tilewave.dask uses these.
 
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include <tilewave/scan.hpp>
@@ -18,5 +20,8 @@ array scan_after(double carry, const const_view& input, const scan_options& opti
 /// Stretches as if measuring had given `measured`: one range, or with `per_channel` one for each `c` and `s`.
 image stretch_measured(const image_view& input, const std::vector<interval>& measured, const stretch_options& options,
                        const executor& on);
+
+/// Otsu's level for samples of `type`, from their counts in equal bins over `range`. See ops/otsu.hpp for the bins.
+scalar otsu_level_of(std::span<const std::uint64_t> counts, dtype type, const interval& range);
 
 }  // namespace tilewave::detail

@@ -10,7 +10,7 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from .. import _reduce
+from .. import _core, _reduce
 from .._options import Bounds, Number, Where
 from ._blocks import Block, Filter, fold, on_host
 from ._whole import extremes
@@ -113,29 +113,15 @@ def percentiles_of(array: da.Array, percents: Sequence[Number], counted: Filter)
     ]
 
 
-def _best_split(counts: np.ndarray[Any, Any]) -> int:
-    """The last bin of the lower class, from exact moments as in the library."""
-    filled = [(int(index), int(counts[index])) for index in np.flatnonzero(counts)]
-    total, total_moment = sum(count for _, count in filled), sum(index * count for index, count in filled)
-    below = moment = best = 0
-    best_variance = 0.0
-    for index, count in filled[:-1]:
-        below, moment = below + count, moment + index * count
-        gap = float(total_moment * below - moment * total)
-        if (variance := gap * gap / float(below * (total - below))) > best_variance:
-            best, best_variance = index, variance
-    return best
-
-
 def otsu_level(array: da.Array, nodata: Number | None, where: Where) -> int | float:
     low, high = finite_range(array, nodata, where) or (0, 0)
     if low == high:
         return low
-    if array.dtype.kind == "f":
-        split = _best_split(count_bins(array, 256, (low, high), nodata, where))
-        edges = _reduce.histogram(np.empty(0), 256, (low, high), device="cpu")[1]
-        return float(edges[split] / 2 + edges[split + 1] / 2)
-    span = int(high - low)
-    width = span // 2**20 + 1
-    bins = span // width + 1
-    return low + (_best_split(count_bins(array, bins, (low, low + bins * width), nodata, where)) + 1) * width - 1
+    bins = 256
+    if array.dtype.kind != "f":
+        span = int(high - low)
+        width = span // 2**20 + 1
+        bins = span // width + 1
+        high = low + bins * width
+    counts = np.ascontiguousarray(count_bins(array, bins, (low, high), nodata, where), np.uint64)
+    return _core.otsu_level(counts=counts, dtype=array.dtype, range=(low, high))
