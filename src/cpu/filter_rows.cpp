@@ -2,23 +2,23 @@
 
 #include <algorithm>
 
+#include "cpu/prefetch.hpp"
 #include "kernels/copy.hpp"
 
 namespace tilewave::detail {
 namespace {
 
-constexpr i64 line_bytes = 64;
 constexpr i64 cache_bytes = 24 * kib;
 
 /// Turned results are gathered until each of their columns fills two cache lines.
 i64 rows_to_gather(const filter_frame& frame) {
-  return std::min(frame.down.count, std::max<i64>(2 * line_bytes / frame.down.to_stride, 16));
+  return std::min(frame.down.count, std::max<i64>(2 * cache_line / frame.down.to_stride, 16));
 }
 
 /// The pixels in a strip: the same for all but the last, and many times the halo.
 i64 strip_width(const filter_frame& frame, i64 held_width, i64 rows_in_cache) {
   // A window of very many rows gives up the cache, and only keeps its memory small.
-  const i64 least = rows_in_cache > 1024 ? 2 * line_bytes : 16 * line_bytes;
+  const i64 least = rows_in_cache > 1024 ? 2 * cache_line : 16 * cache_line;
   // One of very few waits for memory, not for the cache, and memory is quickest in long runs.
   const i64 bytes = rows_in_cache <= 10 ? 32 * kib : std::max(cache_bytes / rows_in_cache, least);
   const i64 pixels = std::max({bytes / held_width / frame.samples, 4 * (frame.across.size - 1), i64{1}});
@@ -27,23 +27,18 @@ i64 strip_width(const filter_frame& frame, i64 held_width, i64 rows_in_cache) {
   return std::min(frame.across.count, even < 64 ? even : round_up(even, 64));
 }
 
-void prefetch(const std::byte* start, i64 offset, i64 bytes) {
+void prefetch_short_run(const std::byte* start, i64 offset, i64 bytes) {
   // The processor's own prefetcher does better on a long run.
-  if (bytes > 4 * kib) return;
-  // The address may lie past the array, where no pointer may point.
-  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(start) + static_cast<std::uintptr_t>(offset);
-  for (i64 i = 0; i < std::min(bytes + line_bytes - 1, 2 * kib); i += line_bytes) {
-    __builtin_prefetch(reinterpret_cast<const void*>(first + static_cast<std::uintptr_t>(i)), 0, 2);
-  }
+  if (bytes <= 4 * kib) prefetch<cache_level::second>(start, offset, std::min(bytes + cache_line - 1, 2 * kib));
 }
 
 }  // namespace
 
 // An odd number of lines spreads a column over all the cache's sets.
 scratch_rows::scratch_rows(i64 rows, i64 bytes)
-    : pitch_((divide_up(bytes + slack, line_bytes) | 1) * line_bytes),
-      memory_(static_cast<std::size_t>(rows * pitch_ + line_bytes)),
-      first_(memory_.data() + -reinterpret_cast<std::uintptr_t>(memory_.data()) % line_bytes) {}
+    : pitch_((divide_up(bytes + slack, cache_line) | 1) * cache_line),
+      memory_(static_cast<std::size_t>(rows * pitch_ + cache_line)),
+      first_(memory_.data() + -reinterpret_cast<std::uintptr_t>(memory_.data()) % cache_line) {}
 
 void row_converter::operator()(const std::byte* from, i64 count, std::byte* to) const {
   if (convert == nullptr) {
@@ -91,7 +86,8 @@ void filter_strip::read(i64 depth, i64 row, std::byte* into, i64 step) {
   const i64 inner_end = std::min(end, across.length);
   const i64 held_pixel = frame_.samples * reader_.to_width;
   const std::byte* const inner = source + (inner_first - across.source_first) * across.from_stride;
-  if (step != 0) prefetch(inner, 3 * step * frame_.down.from_stride, (inner_end - inner_first) * across.from_stride);
+  if (step != 0)
+    prefetch_short_run(inner, 3 * step * frame_.down.from_stride, (inner_end - inner_first) * across.from_stride);
   reader_(inner, (inner_end - inner_first) * frame_.samples, into + (inner_first - first) * held_pixel);
   if (first < inner_first) read_border(source, first, inner_first - first, into);
   if (inner_end < end) read_border(source, inner_end, end - inner_end, into + (inner_end - first) * held_pixel);
@@ -118,7 +114,7 @@ void filter_strip::write(const std::byte* held) {
   std::byte* const corner = plane_.to + left_ * frame_.across.to_stride;
   const i64 row = written_++;
   if (!frame_.is_turned) {
-    prefetch(corner, (row + 3) * down.to_stride, results() * writer_.to_width);
+    prefetch_short_run(corner, (row + 3) * down.to_stride, results() * writer_.to_width);
     return writer_(held, results(), corner + row * down.to_stride);
   }
   const i64 gathered = row % rows_to_gather(frame_) + 1;

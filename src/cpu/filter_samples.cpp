@@ -65,11 +65,6 @@ void recode_keys(const row_converter& how, const std::byte* from, i64 count, std
   const auto code = std::get<key_code<K>>(how.codes);
   if (!code.can_miss())
     return map_row<K, K>(from, count, to, [flip = code.flip()](K bits) -> K { return bits ^ flip; });
-  if (code.is_plain_real()) {
-    return map_row<K, K>(from, count, to, [code](K bits) {
-      return Reads ? code.template key_of<true>(bits) : code.template bits_of_key<true>(bits);
-    });
-  }
   map_row<K, K>(from, count, to, [code](K bits) { return Reads ? code.key_of(bits) : code.bits_of_key(bits); });
 }
 

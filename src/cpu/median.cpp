@@ -1,4 +1,4 @@
-// Medians of keys: by a network for the commonest windows, by a sliding histogram for large windows of narrow keys, and
+// Medians of keys: by a network for the commonest windows, by histograms for large windows of narrow keys, and
 // otherwise bit by bit.
 
 #include "cpu/filter_rows.hpp"
@@ -8,6 +8,7 @@
 #define HWY_TARGET_INCLUDE "cpu/median.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/median_histograms-inl.hpp"
 #include "cpu/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -101,48 +102,6 @@ HWY_NOINLINE void bit_by_bit(const std::vector<const K*>& taps, i64 count, bool 
   }
 }
 
-/// Counts the keys of a window, and follows their median from where it last was.
-template <class K>
-class sliding_histogram {
- public:
-  /// `change` is 1 or -1.
-  void count(const std::vector<const K*>& rows, i64 at, i32 change) {
-    i32 below = 0;
-    for (const K* const row : rows) {
-      const K key = row[at];
-      keys_[key] += change;
-      if constexpr (sizeof(K) > 1) groups_[key / group] += change;
-      below += key < median_ ? 1 : 0;
-    }
-    below_ += change * below;
-  }
-
-  [[nodiscard]] bool has_zero() const { return keys_[0] != 0; }
-
-  K key_at(i64 rank) {
-    while (below_ > rank) {
-      const bool leaps = sizeof(K) > 1 && median_ % group == 0 && below_ - groups_[median_ / group - 1] > rank;
-      median_ -= leaps ? group : 1;
-      below_ -= leaps ? groups_[median_ / group] : keys_[median_];
-    }
-    while (below_ + keys_[median_] <= rank) {
-      const bool leaps = sizeof(K) > 1 && median_ % group == 0 && below_ + groups_[median_ / group] <= rank;
-      below_ += leaps ? groups_[median_ / group] : keys_[median_];
-      median_ += leaps ? group : 1;
-    }
-    return static_cast<K>(median_);
-  }
-
- private:
-  static constexpr std::size_t group = 32;
-  static constexpr std::size_t levels = std::size_t{1} << (8 * sizeof(K));
-
-  std::vector<i32> keys_ = std::vector<i32>(levels);
-  std::vector<i32> groups_ = std::vector<i32>(levels / group);
-  std::size_t median_ = 0;
-  i32 below_ = 0;
-};
-
 /// Calls `find(rows, count, results)` with the rows of the window for each row of results.
 template <class K, class Find>
 void for_each_window(const median_kernel& kernel, const Find& find) {
@@ -179,6 +138,36 @@ void by_histogram(const median_kernel& kernel, bool can_miss) {
   });
 }
 
+void by_columns(const median_kernel& kernel, bool can_miss) {
+  // Counts take far more of the cache than rows do, so the strips are as narrow as for a tall window.
+  filter_strip strip(kernel, filter_math::rising_keys, 256);
+  window_rows window(kernel, strip);
+  const column_histograms columns(kernel, strip.row_bytes());
+  const scratch_rows results(1, strip.row_bytes());
+  const i64 height = kernel.down.size;
+  const auto keys = [&](i64 depth, i64 y) { return reinterpret_cast<const u8*>(window.rows(depth)[y]); };
+  while (strip.next()) {
+    const i64 count = strip.results();
+    columns.clear();
+    for (i64 row = 0; row < kernel.down.count; ++row) {
+      window.move_to(row);
+      for (i64 depth = 0; depth < kernel.deep.size; ++depth) {
+        for (i64 y = row == 0 ? 0 : height - 1; y < height; ++y) columns.count<true>(keys(depth, y), count);
+      }
+      for (i64 s = 0; s < kernel.samples; ++s) columns.find(s, count, can_miss, reinterpret_cast<u8*>(results[0]));
+      for (i64 depth = 0; depth < kernel.deep.size; ++depth) columns.count<false>(keys(depth, 0), count);
+      strip.write(results[0]);
+    }
+  }
+}
+
+/// Whether the counts fit 16 bits and a few MiB, and the window is large enough to repay them.
+bool suits_columns(const median_kernel& kernel) {
+  const i64 least_taps = std::min<i64>(lanes_of(hn::ScalableTag<u8>{}) * (2 + kernel.deep.size), 255);
+  return kernel.taps() > least_taps && kernel.taps() <= column_histograms::most_taps && kernel.down.size > 2 &&
+         kernel.across.size * kernel.samples <= 1024;
+}
+
 template <class K>
 void median_as(const median_kernel& kernel) {
   const bool can_miss = key_code<K>(kernel.source, false).can_miss();
@@ -188,6 +177,7 @@ void median_as(const median_kernel& kernel) {
     };
     if (with_network(kernel.deep.size, kernel.down.size, kernel.across.size, run)) return;
   }
+  if (sizeof(K) == 1 && suits_columns(kernel)) return by_columns(kernel, can_miss);
   if constexpr (sizeof(K) <= 2) {
     // A histogram costs the same for any width of the window.
     const bool is_wide = kernel.across.size > lanes_of(hn::ScalableTag<K>{}) / 2 && kernel.taps() > 150;

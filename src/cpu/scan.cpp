@@ -14,11 +14,6 @@ HWY_BEFORE_NAMESPACE();
 namespace tilewave::detail::HWY_NAMESPACE {
 
 #if HWY_TARGET != HWY_SCALAR
-HWY_INLINE void prefetch_at(const void* start, i64 offset) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array, where no pointer may point
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(start) + offset), 0, 2);
-}
-
 /// Running sums of whole vectors, which wrap. Returns the last, with `before` in it. `results` is aligned to a vector.
 ///
 /// The values are in the cache, so it meanwhile asks for those `ahead` bytes on. That keeps reads and writes both
@@ -42,7 +37,7 @@ HWY_INLINE K add_up(const K* values, i64 count, K before, K* results, bool bypas
       sums = sums +
              hn::IfThenZeroElse(hn::FirstN(d, distance), hn::TableLookupLanes(sums, hn::IndicesFromVec(d, earlier)));
     }
-    if (i * sizeof(K) % cache_line == 0) prefetch_at(values + i, ahead);
+    if (i * sizeof(K) % cache_line == 0) prefetch<cache_level::second>(values + i, ahead);
     const auto result = carry + (Exclusive ? sums - own : sums);
     bypass_cache ? hn::Stream(result, d, results + i) : hn::Store(result, d, results + i);
     carry = carry + hn::TableLookupLanes(sums, last_lane);

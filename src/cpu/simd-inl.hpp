@@ -14,26 +14,16 @@
 #include <hwy/highway.h>
 
 #include "core/types.hpp"
+#include "cpu/prefetch.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilewave::detail::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-inline constexpr i64 cache_line = 64;
-
 template <class D>
 HWY_INLINE i64 lanes_of(D d) {
   return static_cast<i64>(hn::Lanes(d));
-}
-
-/// Asks for the memory some way past `bytes` bytes at `next`. The processor's own prefetcher stops at each page.
-HWY_INLINE void prefetch_ahead(const void* next, i64 bytes) {
-  constexpr std::uintptr_t distance = 2048;
-  for (i64 offset = 0; offset < bytes; offset += cache_line) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array, where no pointer may point
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(next) + distance + offset));
-  }
 }
 
 /// Copies whole cache lines without first reading them. Call `hwy::FlushStream` before the kernel returns.

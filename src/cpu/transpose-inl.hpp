@@ -85,7 +85,7 @@ HWY_NOINLINE void transpose_matrix(const transposition& matrix, const std::byte*
       for (i64 j = 0; j < columns; j += side) {
         for (i64 i = next_top + j; i < std::min(next_top + j + side, matrix.rows); ++i) {
           for (i64 k = 0; k < next_bytes; k += cache_line)
-            __builtin_prefetch(from + i * matrix.from_pitch + next_left * cell + k, 0, 2);
+            prefetch<cache_level::second>(from + i * matrix.from_pitch, next_left * cell + k);
         }
         // At a ragged edge this turns cells that were never set, which are not copied out.
 #pragma GCC unroll 2

@@ -121,22 +121,23 @@ class tiled_warp {
     }
     const int rows = batch / tiling_.width;
     for (i64 done = 0; done < tile.height; done += rows) {
-      prefetch(next_reach, next_reach.height * done / tile.height, next_reach.height * (done + rows) / tile.height);
+      prefetch_rows(next_reach, next_reach.height * done / tile.height,
+                    next_reach.height * (done + rows) / tile.height);
       for (int row = 0; row < rows; ++row)
         locate(staged, std::min(tile.y + done + row, tile.bottom() - 1), row * tiling_.width);
       run_batch({tile.x, tile.y + done, tile.width, std::min<i64>(rows, tile.height - done)});
     }
   }
 
-  void prefetch(const rectangle& reach, i64 first_row, i64 last_row) const {
+  void prefetch_rows(const rectangle& reach, i64 first_row, i64 last_row) const {
     const rectangle& source = kernel_.source;
     const i64 left = std::max(reach.x, source.x);
     const i64 bytes = (std::min(reach.right(), source.right()) - left) * pixel_bytes_;
     const i64 end = std::min({reach.y + last_row, reach.bottom(), source.bottom()});
     for (i64 y = std::max(reach.y + first_row, source.y); y < end && bytes > 0; ++y) {
       const auto* const row = reinterpret_cast<const std::byte*>(kernel_.source_pixel<T>(input_, left, y));
-      for (i64 i = 0; i < bytes; i += cache_line) __builtin_prefetch(row + i, 0, 2);
-      __builtin_prefetch(row + bytes - 1, 0, 2);
+      prefetch<cache_level::second>(row, 0, bytes);
+      prefetch<cache_level::second>(row, bytes - 1);
     }
   }
 

@@ -96,22 +96,17 @@ class key_code {
   [[nodiscard]] TW_FORMULA bool can_miss() const { return can_miss_; }
   [[nodiscard]] TW_FORMULA K flip() const { return flip_; }
 
-  /// Whether the samples are floats of which only NaN is missing, which takes about half the work.
-  [[nodiscard]] bool is_plain_real() const { return static_cast<K>(missing_ & magnitude_) > infinity_; }
-
   /// These two need `can_miss`.
-  template <bool PlainReal = false>
   [[nodiscard]] TW_FORMULA K key_of(K bits) const {
     const K key = mirrored(bits) ^ flip_;
-    const bool is_nodata = !PlainReal && static_cast<K>((bits ^ missing_) & compared_) == 0;
+    const bool is_nodata = static_cast<K>((bits ^ missing_) & compared_) == 0;
     const bool is_not_a_number = static_cast<signed_key>(bits & magnitude_) > static_cast<signed_key>(infinity_);
-    const auto raised = static_cast<K>(!PlainReal && key < gap_ ? key + 1 : key);
+    const auto raised = static_cast<K>(key < gap_ ? key + 1 : key);
     return is_nodata ? K{0} : is_not_a_number ? K{0} : raised;
   }
 
-  template <bool PlainReal = false>
   [[nodiscard]] TW_FORMULA K bits_of_key(K key) const {
-    const K bits = mirrored(static_cast<K>(static_cast<K>(!PlainReal && key <= gap_ ? key - 1 : key) ^ flip_));
+    const K bits = mirrored(static_cast<K>(static_cast<K>(key <= gap_ ? key - 1 : key) ^ flip_));
     return key == 0 ? missing_ : bits;
   }
 

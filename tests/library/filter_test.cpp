@@ -152,6 +152,15 @@ TEST_P(filtering, medians_of_any_window_are_exact) {
   });
 }
 
+TEST_P(filtering, large_medians_of_bytes_are_exact) {
+  repeat(16, [&] {
+    volume input = any_input(random, 2000);
+    while (size_of(input.type) != 1) input = any_input(random, 2000);
+    const triple size{input.has_depth() ? between(random, 1, 3) : 1, between(random, 3, 33), between(random, 9, 33)};
+    expect_medians(result_of(pipeline{}.median_filter(options_for(input, size)), input, size), input, size);
+  });
+}
+
 TEST_P(filtering, a_median_may_be_too_large_for_shared_memory) {
   repeat(1, [&] {
     volume input = any_volume(random, 200, flavour::few);
