@@ -25,7 +25,8 @@ namespace tilewave {
 
 namespace detail {
 struct bound_step;
-}
+struct formula_step;
+}  // namespace detail
 
 struct run_options {
   image_options input{};
@@ -77,6 +78,9 @@ class TILEWAVE_API pipeline {
   /// Adds a step of `steps()` by name, with its arguments as text.
   pipeline& step(std::string_view name, const std::vector<step_argument>& arguments = {});
 
+  /// Likewise for a step whose one option is "operand", which may then be an array.
+  pipeline& step(std::string_view name, const operand& second);
+
   /// The result lives where the input does.
   image operator()(const image_view& input, const executor& on = default_executor()) const;
 
@@ -95,6 +99,8 @@ class TILEWAVE_API pipeline {
                                  const executor& on = default_executor()) const;
 
  private:
+  friend struct detail::formula_step;
+
   pipeline& append(detail::bound_step&& step);
 
   std::vector<std::shared_ptr<const detail::bound_step>> steps_;

@@ -78,6 +78,10 @@ void arguments::check_all_used() const {
   }
 }
 
+bool arguments::has(std::string_view name) const {
+  return std::ranges::find(entries_, name, &entry::name) != entries_.end();
+}
+
 nb::handle arguments::find(std::string_view name) {
   for (entry& given : entries_) {
     if (given.name != name) continue;

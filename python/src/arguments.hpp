@@ -31,6 +31,9 @@ class arguments {
  public:
   arguments(std::string_view operation, nb::handle dictionary);
 
+  /// Whether the keyword is there, even with None.
+  [[nodiscard]] bool has(std::string_view name) const;
+
   /// Null if the argument is absent.
   nb::handle find(std::string_view name);
   nb::handle require(std::string_view name);

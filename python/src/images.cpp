@@ -107,14 +107,6 @@ void append(call& current, std::string_view name, arguments& given, pipeline& ch
   } else if (name == "cast") {
     given.require("dtype");
     chain.cast(*given.type("dtype"), {given.flag("rescale")});
-  } else if (name == "add") {
-    chain.add(current.operand_input(given, "operand"));
-  } else if (name == "subtract") {
-    chain.subtract(current.operand_input(given, "operand"));
-  } else if (name == "multiply") {
-    chain.multiply(current.operand_input(given, "operand"));
-  } else if (name == "divide") {
-    chain.divide(current.operand_input(given, "operand"));
   } else if (name == "project") {
     chain.project({given.choice<project_op>("op", {"max", "min", "sum", "mean"}), given.letter("axis")});
   } else if (name == "warp") {
@@ -139,8 +131,8 @@ void append(call& current, std::string_view name, arguments& given, pipeline& ch
     chain.scan(read_scan_options(given));
   } else if (name == "select") {
     append_selection(current, given, chain);
-  } else if (name == "invert_permutation") {
-    chain.invert_permutation();
+  } else if (given.has("operand")) {
+    chain.step(name, current.operand_input(given, "operand"));
   } else {
     chain.step(name);  // It has no options.
   }
@@ -166,6 +158,17 @@ write_options read_write_options(call& current) {
     current.expect(PyExc_ValueError, "quality", "from 1 to 100", current.find("quality"));
   return {current.text("format"), quality ? std::optional(static_cast<int>(*quality)) : std::nullopt,
           current.text("compression"), current.flag("overwrite")};
+}
+
+/// The name, the summary and the options' names of each step.
+nb::object described_steps(call& /*current*/) {
+  nb::list all;
+  for (const step_description& step : steps()) {
+    nb::list options;
+    for (const step_option& option : step.options) options.append(to_python(option.name));
+    all.append(nb::make_tuple(to_python(step.name), to_python(step.summary), options));
+  }
+  return all;
 }
 
 nb::object checked_steps(call& current) {
@@ -252,7 +255,8 @@ nb::object summarised(call& current) {
 }  // namespace
 
 std::span<const binding> image_bindings() {
-  static constexpr auto all = std::to_array<binding>({{"check", checked_steps},
+  static constexpr auto all = std::to_array<binding>({{"steps", described_steps},
+                                                      {"check", checked_steps},
                                                       {"apply", applied},
                                                       {"run", file_to_file},
                                                       {"stats", summarised},

@@ -11,7 +11,7 @@ finished when it returns. Besides its own options, each takes these:
 Reductions also take `skip_nan` and `nodata`. Image steps also take `axes`, `alpha`, `white` and `nodata`: see `Image`.
 """
 
-from . import _core
+from . import _core, _described
 from ._arrays import (
     add,
     deinterleave,
@@ -105,3 +105,5 @@ __all__ = [
     "warp",
     "write",
 ]
+
+_described.add_missing_steps(globals())

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _core
-from ._options import Array, DType, Number, Output, ScanOp, Selection, Step, Where
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from ._options import Array, DType, Number, Output, ScanOp, Selection, Step, Unpack, Where
 
 
 def scan(

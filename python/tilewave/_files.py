@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from . import _core
 from ._image import Image
-from ._options import Meaning, Path, Writing
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from ._options import Meaning, Path, Unpack, Writing
 
 
 def read(path: Path, **options: Unpack[Meaning]) -> Image:

@@ -6,13 +6,10 @@ edge ("edge") or zero ("constant"). Time points, channels and samples never mix.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ._options import Array, Border, Sigma, Size, Step
+from ._options import Array, Border, Sigma, Size, Step, Unpack
 from ._steps import apply_step
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 def gaussian(image: Array, sigma: Sigma, *, border: Border = "reflect", **options: Unpack[Step]) -> Array:

@@ -1,10 +1,16 @@
 """The types that the functions share."""
 
 import os
+import sys
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
+
+if sys.version_info >= (3, 11):
+    from typing import Unpack as Unpack
+else:
+    from typing_extensions import Unpack as Unpack
 
 #: A NumPy, CuPy, PyTorch or JAX array. Results are of the same library.
 Array = TypeVar("Array")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -23,11 +23,9 @@ from ._options import (
     Sigma,
     Size,
     Step,
+    Unpack,
     Writing,
 )
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 def spot_rows(spots: Any) -> np.ndarray[Any, Any]:

@@ -6,15 +6,12 @@ A NaN is the result unless `skip_nan` is set, and `nodata` names one more value 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 
 from . import _core
-from ._options import Array, Bounds, Number, Output, Reduction
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from ._options import Array, Bounds, Number, Output, Reduction, Unpack
 
 
 @overload

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._options import Output, Where
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from ._options import Output, Unpack, Where
 
 
 class SearchTree:

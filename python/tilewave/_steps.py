@@ -6,14 +6,11 @@ A function and the `Pipeline` method of its name give the same bits.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from . import _core
-from ._options import Array, Bounds, DType, Number, ProjectOp, Step
+from ._options import Array, Bounds, DType, Number, ProjectOp, Step, Unpack
 from ._pipeline import spot_rows
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 def apply_step(name: str, image: Array, options: Step, **arguments: Any) -> Array:

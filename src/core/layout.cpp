@@ -51,6 +51,11 @@ shape inserted(const shape& values, int axis, i64 value) {
   return result;
 }
 
+shape padded(shape lengths, int rank) {
+  while (lengths.rank() < rank) lengths = inserted(lengths, 0, 1);
+  return lengths;
+}
+
 shape dense_strides(const shape& lengths, i64 element_size) {
   shape strides = lengths;
   auto stride = static_cast<u64>(element_size);

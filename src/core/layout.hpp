@@ -32,6 +32,9 @@ i64 product(const shape& lengths, int first, int last);
 shape erased(const shape& values, int axis);
 shape inserted(const shape& values, int axis, i64 value);
 
+/// `lengths` with axes of 1 in front, up to `rank`.
+shape padded(shape lengths, int rank);
+
 /// The strides of C order with no gaps.
 shape dense_strides(const shape& lengths, i64 element_size);
 

@@ -160,7 +160,7 @@ class chain_runner {
           TW_VECTOR_LOOP
           for (int i = 0; i < some; ++i) {
             const double element = other[first + i];
-            exact[i] = arithmetic<Op, double>(values[first + i], has_array ? element : constant);
+            exact[i] = formula<Op, double>(values[first + i], has_array ? element : constant);
           }
           round_into(step, values + first, exact, some);
         }
@@ -168,8 +168,18 @@ class chain_runner {
       }
     }
     TW_VECTOR_LOOP
-    for (int i = 0; i < count; ++i) values[i] = arithmetic<Op>(values[i], other[i]);
+    for (int i = 0; i < count; ++i) values[i] = formula<Op>(values[i], other[i]);
     round_into(step, values, values, count);
+  }
+
+  /// Finds the stage's formula among those from `Op` on.
+  template <point_op Op = point_op::add>
+  static TW_FORMULA void combine_by_op(const stage<V>& step, row& values, const row& other, int count) {
+    constexpr auto next = static_cast<point_op>(static_cast<int>(Op) + 1);
+    if constexpr (next != point_op::end_of_formulas) {
+      if (step.op != Op) return combine_by_op<next>(step, values, other, count);
+    }
+    combine<Op>(step, values, other, count);
   }
 
   static TW_FORMULA void stretch(const stage<V>& step, const Batch& batch, int channel, row& values) {
@@ -212,19 +222,14 @@ class chain_runner {
       TW_VECTOR_LOOP
       for (int i = 0; i < count; ++i) other[i] = constant;
     }
-    switch (step.op) {
-      case point_op::add: return combine<point_op::add>(step, values, other, count);
-      case point_op::subtract: return combine<point_op::subtract>(step, values, other, count);
-      case point_op::multiply: return combine<point_op::multiply>(step, values, other, count);
-      case point_op::divide: return combine<point_op::divide>(step, values, other, count);
-      case point_op::subtract_from: return combine<point_op::subtract_from>(step, values, other, count);
-      case point_op::threshold:
-        TW_VECTOR_LOOP
-        for (int i = 0; i < count; ++i) values[i] = values[i] > constant ? V{255} : V{0};
-        return;
-      default:
-        TW_VECTOR_LOOP
-        for (int i = 0; i < count; ++i) values[i] = (values[i] > 0) | (values[i] < 0) ? V{1} : V{0};
+    if (step.op == point_op::threshold) {
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) values[i] = values[i] > constant ? V{255} : V{0};
+    } else if (step.op == point_op::nonzero) {
+      TW_VECTOR_LOOP
+      for (int i = 0; i < count; ++i) values[i] = (values[i] > 0) | (values[i] < 0) ? V{1} : V{0};
+    } else {
+      combine_by_op(step, values, other, count);
     }
   }
 

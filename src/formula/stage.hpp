@@ -6,24 +6,10 @@
 // 64-bit integers must stay exact. Every stage ends by rounding to its result's type, so a fused chain has the bits of
 // its stages run one by one.
 
+#include "formula/point_op.hpp"
 #include "formula/stretch.hpp"
 
 namespace tilewave::detail {
-
-enum class point_op : u8 {
-  keep,  ///< Only the rounding.
-  nonzero,
-  rescale,
-  add,
-  subtract,
-  multiply,
-  divide,
-  subtract_from,
-  threshold,
-  stretch,
-  gray,
-  light,
-};
 
 /// `whole` is `integer` for a gray whose weights keep it within range.
 enum class rounding : u8 { none, whole, integer, f16, f32 };
@@ -75,51 +61,6 @@ TW_RARE i128 rescaled(i128 value, i128 from, i128 to) {
   quotient += 2 * (product - quotient * static_cast<u128>(from)) + (quotient & 1) > static_cast<u128>(from) ? 1 : 0;
   const auto bounded = static_cast<i128>(quotient >> 100 != 0 ? u128{1} << 100 : quotient);
   return value < 0 ? -bounded : bounded;
-}
-
-/// The quotient to nearest, ties to even. x / 0 is past every type's range, and 0 / 0 is 0.
-TW_RARE i128 rounded_quotient(i128 a, i128 b) {
-  const u128 top = a < 0 ? -static_cast<u128>(a) : static_cast<u128>(a);
-  const u128 bottom = b < 0 ? -static_cast<u128>(b) : static_cast<u128>(b);
-  u128 quotient = 0;
-  if (bottom != 0) {
-    quotient = (top | bottom) >> 64 == 0 ? static_cast<u64>(top) / static_cast<u64>(bottom) : top / bottom;
-    quotient += 2 * (top - quotient * bottom) + (quotient & 1) > bottom ? 1 : 0;
-  } else if (top != 0) {
-    quotient = u128{1} << 100;
-  }
-  return (a < 0) != (b < 0) ? -static_cast<i128>(quotient) : static_cast<i128>(quotient);
-}
-
-/// The product, or a number past every type's range.
-TW_FORMULA i128 bounded_product(i128 a, i128 b) {
-  const auto bits = [](i128 value) {
-    const auto magnitude = static_cast<u128>(value < 0 ? ~value : value);
-    return magnitude >> 64 != 0 ? 128 - leading_zeros(static_cast<u64>(magnitude >> 64))
-                                : 64 - leading_zeros(static_cast<u64>(magnitude));
-  };
-  if (a == 0 || bits(a) + bits(b) <= 126) return a * b;
-  return (a < 0) != (b < 0) ? -(i128{1} << 100) : i128{1} << 100;
-}
-
-template <point_op Op, class W>
-TW_FORMULA W arithmetic(W a, W b) {
-  constexpr bool exact = std::is_same_v<W, i128>;
-  if constexpr (Op == point_op::add) {
-    return a + b;
-  } else if constexpr (Op == point_op::subtract) {
-    return a - b;
-  } else if constexpr (Op == point_op::subtract_from) {
-    return b - a;
-  } else if constexpr (Op == point_op::multiply && exact) {
-    return bounded_product(a, b);
-  } else if constexpr (Op == point_op::multiply) {
-    return a * b;
-  } else if constexpr (exact) {
-    return rounded_quotient(a, b);
-  } else {
-    return a / b;
-  }
 }
 
 template <class V>

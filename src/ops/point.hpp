@@ -26,12 +26,17 @@ inline lazy_image lazy(const image_view& input) { return {memory_node(input.samp
 /// How a kernel holds pixels: see formula/stage.hpp.
 enum class precision : u8 { single, twice, exact };
 
-/// The least precision in which every value of `type` is exact, or for 64-bit integers as near as a double comes.
+/// The least real precision that holds every value of `type`: exactly, unless it is a 64-bit integer.
 constexpr precision precision_for(dtype type) {
   return size_of(type) <= 2 || type == dtype::f32 ? precision::single : precision::twice;
 }
 
 constexpr bool is_long_integer(dtype type) { return type == dtype::u64 || type == dtype::i64; }
+
+/// The least precision in which every value of `type` is exact.
+constexpr precision exact_precision_for(dtype type) {
+  return is_long_integer(type) ? precision::exact : precision_for(type);
+}
 
 /// Calls `function` with a zero of the type that holds pixels at this precision.
 template <class Function>

@@ -1,69 +1,15 @@
-// Arithmetic and casts, as steps and as operations on bare arrays.
+// The functions of <tilewave/arithmetic.hpp>, for images and for bare arrays, and the `cast` step.
 
 #include <tilewave/arithmetic.hpp>
 
 #include "core/image.hpp"
-#include "engine/rearrange.hpp"
 #include "ops/arithmetic.hpp"
-#include "steps/input_file.hpp"
 #include "steps/registry.hpp"
 
 namespace tilewave {
 namespace {
 
 using namespace detail;
-
-/// `lengths` with axes of 1 in front, up to `rank`.
-shape padded(shape lengths, int rank) {
-  while (lengths.rank() < rank) lengths = inserted(lengths, 0, 1);
-  return lengths;
-}
-
-/// The operand's shape with an axis for each of the image's, matched by name.
-shape by_name(const checker& check, const image_info& other, const image_info& input) {
-  shape lengths;
-  for (const char name : input.axes) lengths.push_back(length_of(other, name));
-  if (lengths.count() != other.shape.count()) {
-    check.refuse(
-        "the operand has the axes {} ({}), and the image only {} ({}). Pick one plane or channel of the operand.",
-        other.axes, to_string(other.shape), input.axes, to_string(input.shape));
-  }
-  return lengths;
-}
-
-node_ptr spread(context& call, const checker& check, const node_ptr& values, const shape& own, const shape& lengths) {
-  bool fits = own.rank() == lengths.rank();
-  for (int axis = 0; fits && axis < own.rank(); ++axis) fits = own[axis] == lengths[axis] || own[axis] == 1;
-  if (!fits) {
-    check.refuse("the shape {} does not fit {}. Each axis must have the same length, or 1.",
-                 to_string(values->lengths()), to_string(lengths));
-  }
-  return broadcast(call, reshaped(values, own), lengths);
-}
-
-lazy_image combined(context& call, const char* name, point_op op, const lazy_image& input, const operand& second) {
-  const checker check(name);
-  if (const auto* number = std::get_if<scalar>(&second.value())) return combine_with_number(name, op, input, *number);
-  const auto* const bare = std::get_if<const_view>(&second.value());
-  const auto* const given = std::get_if<image_view>(&second.value());
-  lazy_image other = bare != nullptr    ? lazy(*bare)
-                     : given != nullptr ? lazy(*given)
-                                        : open_image(call, std::get<std::filesystem::path>(second.value()));
-  const shape& lengths = input.info.shape;
-  const shape own = bare != nullptr ? padded(bare->shape(), lengths.rank()) : by_name(check, other.info, input.info);
-  other.samples = spread(call, check, other.samples, own, lengths);
-  return combine_with_array(name, op, input, other);
-}
-
-bound_step arithmetic_step(const char* name, point_op op, const operand& second) {
-  bound_step step{
-      .name = name,
-      .apply = [=](context& call, const lazy_image& input) { return combined(call, name, op, input, second); },
-      .is_pointwise = true};
-  if (const auto* bare = std::get_if<const_view>(&second.value())) step.operands = {*bare};
-  if (const auto* given = std::get_if<image_view>(&second.value())) step.operands = {given->samples()};
-  return step;
-}
 
 lazy_image cast_with_note(const context& call, const lazy_image& input, dtype type, const cast_options& options) {
   lazy_image result = cast_image(input, type, options.rescale);
@@ -104,48 +50,7 @@ image_view as_plain(const const_view& first, const operand& second) {
   return as_plain(first.is_byte_swapped() ? repeated.byte_swapped() : repeated);
 }
 
-/// Text that reads as a number is one. Write "./2" for a file of that name.
-operand operand_in(const step_arguments& given) {
-  const std::string text = given.text("operand").value_or("");
-  try {
-    return parse_scalar(text);
-  } catch (const invalid_argument&) {
-    return operand::file(text);
-  }
-}
-
-template <pipeline& (pipeline::*Append)(const operand&)>
-step_entry arithmetic_entry(const char* name, const char* summary, const char* example) {
-  return {{.name = name,
-           .summary = summary,
-           .example = example,
-           .options = {{"operand", "X", "A number, or a file whose axes are matched by name", true}}},
-          [](pipeline& chain, const step_arguments& given) { (chain.*Append)(operand_in(given)); }};
-}
-
 }  // namespace
-
-pipeline& pipeline::add(const operand& second) { return append(arithmetic_step("add", point_op::add, second)); }
-
-pipeline& pipeline::subtract(const operand& second) {
-  return append(arithmetic_step("subtract", point_op::subtract, second));
-}
-
-pipeline& pipeline::multiply(const operand& second) {
-  return append(arithmetic_step("multiply", point_op::multiply, second));
-}
-
-pipeline& pipeline::divide(const operand& second) {
-  return append(arithmetic_step("divide", point_op::divide, second));
-}
-
-pipeline& pipeline::negate() {
-  return append(
-      {.name = "negate",
-       .apply = [](context&,
-                   const lazy_image& input) { return combine_with_number("negate", point_op::multiply, input, -1); },
-       .is_pointwise = true});
-}
 
 pipeline& pipeline::cast(dtype type, const cast_options& options) {
   return append(
@@ -239,7 +144,7 @@ void cast(const image_view& input, const view& output, const cast_options& optio
   pipeline{}.cast(output.type(), options)(input, output, on);
 }
 
-std::vector<step_entry> detail::arithmetic_steps() {
+std::vector<step_entry> detail::cast_steps() {
   return {{{.name = "cast",
             .summary = "Change the type, rounding to nearest and saturating",
             .example = "cast u8 --rescale",
@@ -247,13 +152,7 @@ std::vector<step_entry> detail::arithmetic_steps() {
                         {"rescale", "", "Map white to white instead of keeping the values"}}},
            [](pipeline& chain, const step_arguments& given) {
              chain.cast(given.type("type").value_or(dtype::u8), {given.flag("rescale")});
-           }},
-          arithmetic_entry<&pipeline::add>("add", "Add a number or an image", "add 20"),
-          arithmetic_entry<&pipeline::subtract>("subtract", "Subtract a number or an image", "subtract dark.png"),
-          arithmetic_entry<&pipeline::multiply>("multiply", "Multiply by a number or an image", "multiply 1.5"),
-          arithmetic_entry<&pipeline::divide>("divide", "Divide by a number or an image", "divide flat.npy"),
-          {{.name = "negate", .summary = "Change the sign", .example = "negate"},
-           [](pipeline& chain, const step_arguments&) { chain.negate(); }}};
+           }}};
 }
 
 }  // namespace tilewave

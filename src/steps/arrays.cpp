@@ -22,7 +22,7 @@ node_ptr mask_in(const lazy_image& file) {
   image_info result = bare_image(dtype::boolean, file.info.shape);
   result.axes = file.info.axes;
   result.nodata = 0;
-  const precision held = is_long_integer(file.info.type) ? precision::exact : precision_for(file.info.type);
+  const precision held = exact_precision_for(file.info.type);
   return apply_point_step(file, {.name = "mask", .op = point_op::nonzero, .held = held, .treats_alpha = true}, result)
       .samples;
 }

@@ -11,7 +11,8 @@ namespace tilewave::detail {
 std::vector<step_entry> stretch_steps();
 std::vector<step_entry> tone_steps();
 std::vector<step_entry> light_steps();
-std::vector<step_entry> arithmetic_steps();
+std::vector<step_entry> cast_steps();
+std::vector<step_entry> formula_steps();
 std::vector<step_entry> project_steps();
 std::vector<step_entry> transpose_steps();
 std::vector<step_entry> array_steps();

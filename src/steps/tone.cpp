@@ -61,7 +61,7 @@ lazy_image thresholded(context& call, lazy_image input, const threshold_options&
   return apply_point_step(input,
                           {.name = "threshold",
                            .op = point_op::threshold,
-                           .held = is_long_integer(type) ? precision::exact : precision_for(type),
+                           .held = exact_precision_for(type),
                            .rescales_alpha = type != dtype::u8 || input.info.white != 255,
                            .value = level},
                           result);
@@ -76,15 +76,6 @@ pipeline& pipeline::gray(const gray_options& options) {
   }
   return append({.name = "gray",
                  .apply = [options](context&, const lazy_image& input) { return grayed(input, options); },
-                 .is_pointwise = true});
-}
-
-pipeline& pipeline::invert() {
-  return append({.name = "invert",
-                 .apply =
-                     [](context&, const lazy_image& input) {
-                       return combine_with_number("invert", point_op::subtract_from, input, input.info.white);
-                     },
                  .is_pointwise = true});
 }
 
@@ -127,8 +118,6 @@ std::vector<step_entry> detail::tone_steps() {
              std::copy(weights.begin(), weights.end(), options.weights.begin());
              chain.gray(options);
            }},
-          {{.name = "invert", .summary = "Swap black and white", .example = "invert"},
-           [](pipeline& chain, const step_arguments&) { chain.invert(); }},
           {{.name = "threshold",
             .summary = "Make a mask: 255 above a value, 0 elsewhere",
             .example = "threshold otsu",

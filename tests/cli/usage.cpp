@@ -47,6 +47,10 @@ TEST_F(usage, help_for_a_step_is_found_wherever_it_is_asked_for) {
   EXPECT_EQ(files(), names{"in.pgm"});
 }
 
+TEST_F(usage, only_options_that_may_be_left_out_are_in_brackets) {
+  EXPECT_TRUE(holds(output_of("tilewave help gaussian"), "gaussian --sigma [Z,]Y,X|S [--border "));
+}
+
 TEST_F(usage, every_example_in_help_is_accepted) {
   names topics = terms_under(output_of("tilewave --help"), "Steps");
   ASSERT_FALSE(topics.empty());

@@ -127,6 +127,19 @@ TEST_F(safety, a_folder_that_is_missing_or_closed_is_named_before_any_work) {
   EXPECT_TRUE(mentions(message, "permission is denied"));
 }
 
+TEST_F(safety, an_error_has_the_systems_reason_unless_the_content_is_at_fault) {
+  const auto code_for = [](const path& file) {
+    try {
+      read_image(file);
+    } catch (const file_error& failure) {
+      return failure.code();
+    }
+    return std::make_error_code(std::errc::no_message);
+  };
+  EXPECT_EQ(code_for(in_folder("none.pgm")), std::errc::no_such_file_or_directory);
+  EXPECT_EQ(code_for(original()), std::error_code{});
+}
+
 TEST_F(safety, links_are_followed_and_permissions_kept) {
   const path file = original();
   fs::permissions(file, static_cast<fs::perms>(0640));

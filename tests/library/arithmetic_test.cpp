@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "support/everywhere.hpp"
 
@@ -108,6 +109,27 @@ TEST_P(calculating, rescaling_maps_white_to_white) {
   EXPECT_EQ(cast(ten_bits, dtype::f32, {}, device()).info().white, 1023);
   EXPECT_EQ(cast(ten_bits, dtype::i32, {}, device()).info().white, 2147483647);
   EXPECT_EQ(add(ten_bits, 1, device()).info().white, 65535);
+}
+
+TEST_P(calculating, a_bare_cast_takes_its_type_from_the_output_and_knows_no_alpha) {
+  const array output(dtype::u16, {1, 1, 4}, home());
+  cast(placed(dtype::u8, {1, 1, 4}, {0, 1, 2, 255}), output, {.rescale = true}, device());
+  EXPECT_TRUE(same_values(values_of(output), {0, 257, 514, 65535}));
+}
+
+TEST_P(calculating, a_step_given_by_name_takes_an_array) {
+  const array row = placed(dtype::u8, {3}, {1, 2, 3});
+  const image product = pipeline{}.step("multiply", row).step("add", {{"operand", "10"}})(row, device());
+  EXPECT_TRUE(same_values(values_of(product.samples()), {11, 14, 19}));
+  for (const char* name : {"invert", "gray", "plus"}) {
+    EXPECT_TRUE(refuses("that takes an operand", [&] { pipeline{}.step(name, row); }));
+  }
+}
+
+TEST(scalars, print_every_digit) {
+  std::ostringstream text;
+  text << scalar(~std::uint64_t{0}) << ' ' << scalar(-3) << ' ' << scalar(0.1 + 0.2);
+  EXPECT_EQ(text.str(), "18446744073709551615 -3 0.30000000000000004");
 }
 
 TEST_P(calculating, both_sides_may_be_broadcast_and_a_mismatch_is_refused) {

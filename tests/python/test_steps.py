@@ -2,12 +2,14 @@ import copy
 import pickle
 import re
 import subprocess
+import typing
 
 import numpy as np
 import pytest
 import tilewave as tw
 from samples import assert_same, noise
 from scipy import ndimage
+from skimage.filters import threshold_otsu
 
 # Each step with every option set, and the same for the command.
 STEPS = [
@@ -138,3 +140,53 @@ def test_stats_summarise_an_array_or_a_file(tmp_path):
     expected |= {"stddev": pytest.approx(np.std([2, 6, 16])), "percentiles": [6], "histogram": [2, 1]}
     for source in (image, tmp_path / "image.npy"):
         assert tw.Pipeline().multiply(2).stats(source, percentiles=[50], bins=2) == expected
+
+
+def test_every_described_step_is_a_function_and_a_method():
+    names = [name.replace("-", "_") for name, _, _ in tw._core.steps()]
+    assert {"stretch", "invert", "median_filter"} <= set(names)
+    for name in names:
+        assert name in tw.__all__
+        assert typing.get_type_hints(getattr(tw.Pipeline, name))["return"] is tw.Pipeline
+        assert "options" in typing.get_type_hints(getattr(tw, name))
+
+
+def test_a_step_without_a_signature_is_made_from_its_description(device):
+    class Bare(tw.Pipeline):
+        pass
+
+    package = {"__all__": [], "Pipeline": Bare, "add": "taken"}
+    tw._described.add_missing_steps(package)
+    assert package["add"] == "taken"
+    assert "gray" not in package
+    assert {"invert", "subtract"} <= set(package["__all__"]) & set(vars(Bare))
+    assert package["invert"].__doc__ == "Swap black and white."
+    first, second = np.uint8([[9, 200]]), np.uint8([[4, 250]])
+    assert package["invert"](first, device=device).tolist() == [[246, 55]]
+    assert package["subtract"](first, second, device=device).tolist() == [[5, 0]]
+    assert Bare().subtract(2).invert()(first, device=device).tolist() == [[248, 57]]
+    with pytest.raises(TypeError, match="subtract: operand must be given"):
+        Bare().subtract(None)
+
+
+def two_peaks(seed, count, top):
+    random = np.random.default_rng(seed)
+    values = np.where(random.random(count) < 0.3, random.normal(0.6, 0.15, count), random.normal(0.25, 0.08, count))
+    return values.clip(0, 1) * top
+
+
+@pytest.mark.parametrize(
+    ("dtype", "top"), [("u1", 255), ("u2", 4095), ("u2", 65535), ("i2", -30000), ("i4", 10**6), ("f4", 3), ("f8", -3)]
+)
+def test_otsu_is_scikit_images_where_rounding_decides(dtype, top, device):
+    # Four values often split in two equally good ways, and many leave a flat peak.
+    for seed, count in enumerate([4, 9] * 20 + [300_000] * 4):
+        values = two_peaks(seed, count, top).astype(dtype)
+        assert_same(tw.threshold(values, device=device) > 0, values > threshold_otsu(values))
+
+
+@pytest.mark.parametrize(("dtype", "scale", "offset"), [("f4", 2.0**110, 0), ("f4", 2.0**-100, 0), ("i8", 1, 2**60)])
+def test_otsu_survives_values_that_ruin_scikit_images_arithmetic(dtype, scale, offset, device):
+    values = two_peaks(1, 5000, 256).astype(np.int64)
+    mask = tw.threshold((values * scale + offset).astype(dtype), device=device) > 0
+    assert abs(values[~mask].max() - threshold_otsu(values)) <= 1

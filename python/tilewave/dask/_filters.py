@@ -5,18 +5,15 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dask.array as da
 import numpy as np
 
 from .. import _files, _filters
-from .._options import Border, Meaning, Sigma, Size
+from .._options import Border, Meaning, Sigma, Size, Unpack
 from ._blocks import Block, meta_of, on_host
 from ._picture import Picture
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 def _by_axis(values: Any) -> dict[str, Any]:

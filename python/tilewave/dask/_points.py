@@ -5,20 +5,17 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import dask.array as da
 import numpy as np
 
 from .. import _arrays, _core, _steps
-from .._options import Bounds, DType, Meaning, Number
+from .._options import Bounds, DType, Meaning, Number, Unpack
 from .._pipeline import Pipeline, spot_rows
 from ._blocks import Block, Filter, known, meta_of
 from ._counts import finite_range, otsu_level, percentiles_of
 from ._picture import Picture
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 def _measured(picture: Picture, values: da.Array, percentiles: Bounds | None) -> Sequence[int | float]:

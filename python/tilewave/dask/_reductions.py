@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dask.array as da
 import numpy as np
 
 from .. import _reduce
-from .._options import Bounds, Number, Where
+from .._options import Bounds, Number, Unpack, Where
 from . import _whole
 from ._along import along
 from ._blocks import Filter, where_of
 from ._counts import count_bins, finite_range, percentiles_of
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 class _Skipping(Where, total=False):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -13,11 +13,8 @@ from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
 from .. import _arrays, _core, _reduce
-from .._options import Conditions, DType, ScanOp, Where
+from .._options import Conditions, DType, ScanOp, Unpack, Where
 from ._blocks import Block, known, meta_of, where_of
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 #: A multiple of the tiles that fix the order of a float sum: see docs/numerics.md.
 TILE = 32 * 16 * 24

@@ -1,0 +1,135 @@
+// Point steps that are a formula of one sample and one operand. A row of the table is all that the front ends need.
+
+#include <algorithm>
+#include <array>
+
+#include "core/image.hpp"
+#include "engine/rearrange.hpp"
+#include "ops/arithmetic.hpp"
+#include "steps/input_file.hpp"
+#include "steps/registry.hpp"
+
+namespace tilewave {
+
+struct detail::formula_step {
+  const char* name;
+  point_op op;
+  const char* summary;
+  const char* example;
+  scalar (*own_operand)(const image_info&) = nullptr;  ///< For a step that takes none from its caller.
+
+  /// `second` is ignored if the step has its own.
+  pipeline& append_to(pipeline& chain, const operand& second) const;
+};
+
+namespace {
+
+using namespace detail;
+
+constexpr auto formulas = std::to_array<formula_step>({
+    {"invert", point_op::subtract_from, "Swap black and white", "invert",
+     [](const image_info& input) { return input.white; }},
+    {"add", point_op::add, "Add a number or an image", "add 20"},
+    {"subtract", point_op::subtract, "Subtract a number or an image", "subtract dark.png"},
+    {"multiply", point_op::multiply, "Multiply by a number or an image", "multiply 1.5"},
+    {"divide", point_op::divide, "Divide by a number or an image", "divide flat.npy"},
+    {"negate", point_op::multiply, "Change the sign", "negate", [](const image_info&) { return scalar(-1); }},
+});
+
+const formula_step* find_formula(std::string_view name) {
+  const auto* const found = std::ranges::find(formulas, name, &formula_step::name);
+  return found == formulas.end() ? nullptr : found;
+}
+
+/// The operand's shape with an axis for each of the image's, matched by name.
+shape by_name(const checker& check, const image_info& other, const image_info& input) {
+  shape lengths;
+  for (const char name : input.axes) lengths.push_back(length_of(other, name));
+  if (lengths.count() != other.shape.count()) {
+    check.refuse(
+        "the operand has the axes {} ({}), and the image only {} ({}). Pick one plane or channel of the operand.",
+        other.axes, to_string(other.shape), input.axes, to_string(input.shape));
+  }
+  return lengths;
+}
+
+node_ptr spread(context& call, const checker& check, const node_ptr& values, const shape& own, const shape& lengths) {
+  bool fits = own.rank() == lengths.rank();
+  for (int axis = 0; fits && axis < own.rank(); ++axis) fits = own[axis] == lengths[axis] || own[axis] == 1;
+  if (!fits) {
+    check.refuse("the shape {} does not fit {}. Each axis must have the same length, or 1.",
+                 to_string(values->lengths()), to_string(lengths));
+  }
+  return broadcast(call, reshaped(values, own), lengths);
+}
+
+lazy_image combined(context& call, const char* name, point_op op, const lazy_image& input, const operand& second) {
+  const checker check(name);
+  if (const auto* number = std::get_if<scalar>(&second.value())) return combine_with_number(name, op, input, *number);
+  const auto* const bare = std::get_if<const_view>(&second.value());
+  const auto* const given = std::get_if<image_view>(&second.value());
+  lazy_image other = bare != nullptr    ? lazy(*bare)
+                     : given != nullptr ? lazy(*given)
+                                        : open_image(call, std::get<std::filesystem::path>(second.value()));
+  const shape& lengths = input.info.shape;
+  const shape own = bare != nullptr ? padded(bare->shape(), lengths.rank()) : by_name(check, other.info, input.info);
+  other.samples = spread(call, check, other.samples, own, lengths);
+  return combine_with_array(name, op, input, other);
+}
+
+/// Text that reads as a number is one. Write "./2" for a file of that name.
+operand operand_in(const step_arguments& given) {
+  const std::string text = given.text("operand").value_or("");
+  try {
+    return parse_scalar(text);
+  } catch (const invalid_argument&) {
+    return operand::file(text);
+  }
+}
+
+void append_formula(pipeline& chain, const step_arguments& given) {
+  const formula_step& step = *find_formula(given.check().operation());
+  step.append_to(chain, step.own_operand != nullptr ? 0 : operand_in(given));
+}
+
+}  // namespace
+
+pipeline& formula_step::append_to(pipeline& chain, const operand& second) const {
+  bound_step step{.name = name,
+                  .apply =
+                      [this, second](context& call, const lazy_image& input) {
+                        return combined(call, name, op, input,
+                                        own_operand != nullptr ? own_operand(input.info) : second);
+                      },
+                  .is_pointwise = true};
+  if (const auto* bare = std::get_if<const_view>(&second.value())) step.operands = {*bare};
+  if (const auto* given = std::get_if<image_view>(&second.value())) step.operands = {given->samples()};
+  return chain.append(std::move(step));
+}
+
+pipeline& pipeline::step(std::string_view name, const operand& second) {
+  const formula_step* const found = find_formula(name);
+  if (found == nullptr || found->own_operand != nullptr)
+    fail("there is no step \"{}\" that takes an operand. See steps() for the list.", name);
+  return found->append_to(*this, second);
+}
+
+pipeline& pipeline::invert() { return step("invert"); }
+pipeline& pipeline::add(const operand& second) { return step("add", second); }
+pipeline& pipeline::subtract(const operand& second) { return step("subtract", second); }
+pipeline& pipeline::multiply(const operand& second) { return step("multiply", second); }
+pipeline& pipeline::divide(const operand& second) { return step("divide", second); }
+pipeline& pipeline::negate() { return step("negate"); }
+
+std::vector<step_entry> detail::formula_steps() {
+  std::vector<step_entry> entries;
+  for (const formula_step& step : formulas) {
+    step_description description{.name = step.name, .summary = step.summary, .example = step.example};
+    if (step.own_operand == nullptr)
+      description.options = {{"operand", "X", "A number, or a file whose axes are matched by name", true}};
+    entries.push_back({std::move(description), append_formula});
+  }
+  return entries;
+}
+
+}  // namespace tilewave
