@@ -34,6 +34,12 @@ HWY_INLINE hn::Vec<D> fold([[maybe_unused]] D d, hn::Vec<D> so_far, [[maybe_unus
   }
 }
 
+template <class D>
+HWY_INLINE hn::Vec<D> weight_of(D d, const fold_terms& terms, i64 k) {
+  using V = hn::TFromD<D>;
+  return hn::Set(d, is_real<V> ? reinterpret_cast<const V*>(terms.weights)[k] : V{});
+}
+
 /// Folds as many vectors as there are indices, which stay in registers, from element `at` on.
 template <class V, std::size_t... I>
 HWY_INLINE void fold_vectors(fold_terms terms, i64 at, V* results, std::index_sequence<I...>) {
@@ -42,7 +48,7 @@ HWY_INLINE void fold_vectors(fold_terms terms, i64 at, V* results, std::index_se
   hn::Vec<decltype(d)> so_far[] = {(static_cast<void>(I), hn::Set(d, neutral<V>))...};
   for (i64 k = 0; k < terms.count; ++k) {
     const V* const row = reinterpret_cast<const V*>(terms.rows[k]) + at;
-    const auto weight = hn::Set(d, is_real<V> ? reinterpret_cast<const V*>(terms.weights)[k] : V{});
+    const auto weight = weight_of(d, terms, k);
     ((so_far[I] = fold(d, so_far[I], weight, hn::LoadU(d, row + I * lanes))), ...);
   }
   (hn::StoreU(so_far[I], d, results + at + I * lanes), ...);
@@ -55,6 +61,49 @@ HWY_NOINLINE void fold_rows(fold_terms terms, i64 count, std::byte* into) {
   i64 at = 0;
   for (; at + 6 * lanes < count; at += 8 * lanes) fold_vectors(terms, at, results, std::make_index_sequence<8>{});
   for (; at < count; at += 2 * lanes) fold_vectors(terms, at, results, std::make_index_sequence<2>{});
+}
+
+/// GCC would otherwise repeat the load in each instruction that uses it.
+template <class D>
+HWY_INLINE hn::Vec<D> load_once(D d, const hn::TFromD<D>* from) {
+  auto values = hn::LoadU(d, from);
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  asm("" : "+v"(values.raw));
+#endif
+  return values;
+}
+
+/// Like `fold_vectors`, for two windows a row apart. Loads bound a fold, and here each serves both.
+template <class V, std::size_t... I>
+HWY_INLINE void fold_vector_pairs(fold_terms terms, i64 at, V* upper, V* lower, std::index_sequence<I...>) {
+  const hn::ScalableTag<V> d;
+  const auto lanes = hn::Lanes(d);
+  const auto row = [&](i64 k) { return reinterpret_cast<const V*>(terms.rows[k]) + at; };
+  auto weight = weight_of(d, terms, 0);
+  hn::Vec<decltype(d)> first[] = {fold(d, hn::Set(d, neutral<V>), weight, hn::LoadU(d, row(0) + I * lanes))...};
+  hn::Vec<decltype(d)> second[] = {(static_cast<void>(I), hn::Set(d, neutral<V>))...};
+  for (i64 k = 1; k < terms.count; ++k) {
+    const auto earlier = weight;
+    weight = weight_of(d, terms, k);
+    auto value = weight;
+    ((value = load_once(d, row(k) + I * lanes), first[I] = fold(d, first[I], weight, value),
+      second[I] = fold(d, second[I], earlier, value)),
+     ...);
+  }
+  ((second[I] = fold(d, second[I], weight, hn::LoadU(d, row(terms.count) + I * lanes))), ...);
+  (hn::StoreU(first[I], d, upper + at + I * lanes), ...);
+  (hn::StoreU(second[I], d, lower + at + I * lanes), ...);
+}
+
+template <class V>
+HWY_NOINLINE void fold_row_pairs(fold_terms terms, i64 count, std::byte* upper, std::byte* lower) {
+  const i64 lanes = lanes_of(hn::ScalableTag<V>{});
+  V* const first = reinterpret_cast<V*>(upper);
+  V* const second = reinterpret_cast<V*>(lower);
+  i64 at = 0;
+  for (; at + 4 * lanes < count; at += 6 * lanes)
+    fold_vector_pairs(terms, at, first, second, std::make_index_sequence<6>{});
+  for (; at < count; at += 2 * lanes) fold_vector_pairs(terms, at, first, second, std::make_index_sequence<2>{});
 }
 
 template <class V>
@@ -70,7 +119,7 @@ HWY_NOINLINE void fold_row(const std::byte* so_far, double weight, const std::by
 
 row_folds folds_for(filter_math math, dtype type) {
   row_folds found{};
-  with_held_type(math, type, [&]<class V>(V) { found = {sizeof(V), fold_rows<V>, fold_row<V>}; });
+  with_held_type(math, type, [&]<class V>(V) { found = {sizeof(V), fold_rows<V>, fold_row_pairs<V>, fold_row<V>}; });
   return found;
 }
 
@@ -83,18 +132,23 @@ namespace tilewave::detail {
 void separable_kernel::on_cpu() const {
   const row_folds folds = TW_DISPATCH(folds_for)(math, source.type);
   filter_strip strip(*this, math, down.size + 3);
-  window_rows window(*this, strip);
-  const scratch_rows lines(2, strip.row_bytes());
+  window_rows window(*this, strip, 1);
+  const scratch_rows lines(3, strip.row_bytes());
   std::vector<const std::byte*> shifted;
-  for (i64 x = 0; x < across.size; ++x) shifted.push_back(lines[0] + x * samples * folds.width);
-  const fold_terms terms_across{shifted.data(), is_sum(math) ? weights + down.size * folds.width : nullptr,
-                                across.size};
+  for (i64 line = 0; line < 2; ++line) {
+    for (i64 x = 0; x < across.size; ++x) shifted.push_back(lines[line] + x * samples * folds.width);
+  }
+  const std::byte* const weights_across = is_sum(math) ? weights + down.size * folds.width : nullptr;
   while (strip.next()) {
-    for (i64 row = 0; row < down.count; ++row) {
+    for (i64 row = 0; row < down.count; row += 2) {
+      if (row > 0) window.move_to(row - 1);
       window.move_to(row);
-      folds.many({window.rows(0), weights, down.size}, strip.inputs(), lines[0]);
-      if (across.size > 1) folds.many(terms_across, strip.results(), lines[1]);
-      strip.write(lines[across.size > 1 ? 1 : 0]);
+      folds.pair({window.rows(0), weights, down.size}, strip.inputs(), lines[0], lines[1]);
+      for (i64 line = 0; line < 2 && row + line < down.count; ++line) {
+        if (across.size > 1)
+          folds.many({shifted.data() + line * across.size, weights_across, across.size}, strip.results(), lines[2]);
+        strip.write(lines[across.size > 1 ? 2 : line]);
+      }
     }
   }
 }

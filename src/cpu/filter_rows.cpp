@@ -128,8 +128,11 @@ void filter_strip::write(const std::byte* held) {
       .on_cpu();
 }
 
-window_rows::window_rows(const filter_frame& frame, filter_strip& strip)
-    : strip_(strip), depth_(frame.deep.size), height_(frame.down.size), memory_(depth_ * height_, strip.row_bytes()) {
+window_rows::window_rows(const filter_frame& frame, filter_strip& strip, i64 ahead)
+    : strip_(strip),
+      depth_(frame.deep.size),
+      height_(frame.down.size + ahead),
+      memory_(depth_ * height_, strip.row_bytes()) {
   for (i64 i = 0; i < 2 * depth_ * height_; ++i) ring_.push_back(memory_[i / (2 * height_) * height_ + i % height_]);
 }
 

@@ -52,6 +52,9 @@ struct row_folds {
   i64 width;
   void (*many)(fold_terms terms, i64 count, std::byte* into);
 
+  /// Likewise for two windows. The lower one starts a row later, so there is one more row than there are terms.
+  void (*pair)(fold_terms terms, i64 count, std::byte* upper, std::byte* lower);
+
   /// Adds one term. `into` may be either row.
   void (*one)(const std::byte* so_far, double weight, const std::byte* row, i64 count, std::byte* into);
 };
@@ -99,7 +102,8 @@ class filter_strip {
 /// The rows of a whole window, as it moves down a strip.
 class window_rows {
  public:
-  window_rows(const filter_frame& frame, filter_strip& strip);
+  /// It holds `ahead` more rows below the window.
+  window_rows(const filter_frame& frame, filter_strip& strip, i64 ahead = 0);
 
   /// Reads what the window of result `row` lacks. Rows come in order from 0.
   void move_to(i64 row);
