@@ -59,43 +59,89 @@ HWY_INLINE void turn_squares(const std::byte* from, [[maybe_unused]] i64 from_pi
   }
 }
 
-/// Works on a tile at a time, whose rows are several cache lines long on both sides. Copying it first spares the cache
-/// a pitch that is a power of two. While it is turned, the next one is fetched.
+/// Some rows of a matrix, and some cells of each.
+struct band {
+  const std::byte* first = nullptr;
+  i64 rows = 0;
+  i64 columns = 0;
+};
+
+/// The rows of a band. With a pitch that is a power of two, the cache holds few more.
+template <i64 Cell>
+inline constexpr i64 band_height = std::max<i64>(turn_height<Cell>, 16);
+
+/// The cells in a row of a block, which is a cache line for the cells that are turned in registers.
+template <i64 Cell>
+inline constexpr i64 block_width = square_side<Cell> == 1 ? 16 : 4 * square_side<Cell>;
+
+template <i64 Cell>
+inline constexpr i64 block_pitch = block_width<Cell> * (Cell != 0 ? Cell : cache_line);
+
+template <i64 Cell>
+HWY_INLINE void copy_block(const band& part, i64 from_pitch, std::byte* block, i64 cell) {
+  constexpr i64 pitch = block_pitch<Cell>;
+  if (Cell != 0 && part.columns == block_width<Cell>) {
+    // The compiler's own copy of a known size takes 16 bytes at a time.
+    const hn::CappedTag<u8, std::size_t{1} << std::countr_zero(u64{pitch})> d;
+    for (i64 i = 0; i < part.rows; ++i) {
+      const auto* const row = reinterpret_cast<const u8*>(part.first + i * from_pitch);
+#pragma GCC unroll 8
+      for (i64 k = 0; k < pitch; k += lanes_of(d))
+        hn::Store(hn::LoadU(d, row + k), d, reinterpret_cast<u8*>(block) + i * pitch + k);
+    }
+  } else {
+    for (i64 i = 0; i < part.rows; ++i)
+      std::memcpy(block + i * pitch, part.first + i * from_pitch, static_cast<std::size_t>(part.columns * cell));
+  }
+}
+
+/// Turns `now` a block at a time, and meanwhile asks for `next` a row at a time, as memory likes it. Copying a block
+/// first spares the cache a pitch that is a power of two.
+template <i64 Cell>
+HWY_INLINE void turn_band(const band& now, const band& next, i64 from_pitch, std::byte* to, i64 to_pitch, i64 cell) {
+  constexpr i64 height = band_height<Cell>;
+  constexpr i64 side = square_side<Cell>;
+  constexpr i64 pitch = block_pitch<Cell>;
+  alignas(cache_line) std::byte block[height * pitch + cache_line];
+  i64 asked = 0;
+  for (i64 left = 0; left < now.columns; left += block_width<Cell>) {
+    const i64 columns = std::min(block_width<Cell>, now.columns - left);
+    copy_block<Cell>({now.first + left * cell, now.rows, columns}, from_pitch, block, cell);
+    for (i64 j = 0; j < columns; j += side) {
+      for (; asked < next.rows && asked * now.columns < (left + j + side) * height; ++asked)
+        prefetch<cache_level::second>(next.first, asked * from_pitch, next.columns * cell);
+      // At a ragged edge this turns cells that were never set, which are not copied out.
+      for (i64 i = 0; i < height; i += turn_height<Cell>)
+        turn_squares<Cell>(block + i * pitch + j * cell, pitch, to + (left + j) * to_pitch + i * cell, to_pitch, cell);
+    }
+  }
+}
+
+/// Works on a tile at a time, whose rows are several cache lines long on both sides.
 template <i64 Cell>
 HWY_NOINLINE void transpose_matrix(const transposition& matrix, const std::byte* from, std::byte* to) {
-  constexpr i64 side = square_side<Cell>;
-  constexpr i64 longest = 256;
-  constexpr i64 result_pitch = 2048 + cache_line;
+  constexpr i64 step = band_height<Cell>;
   const i64 cell = Cell != 0 ? Cell : matrix.cell;
-  const i64 length = cell == 1 ? longest : cell <= 4 ? longest / 2 : cell <= 16 ? longest / 4 : longest / 8;
-  const i64 pitch = length * cell + cache_line;
-  alignas(64) std::byte tile[longest * (longest + cache_line)];
-  alignas(64) std::byte result[side * result_pitch];
-  for (i64 top = 0; top < matrix.rows; top += length) {
-    const i64 rows = std::min(length, matrix.rows - top);
-    for (i64 left = 0; left < matrix.columns; left += length) {
-      const i64 columns = std::min(length, matrix.columns - left);
-      for (i64 i = 0; i < rows; ++i) {
-        std::memcpy(tile + i * pitch, from + (top + i) * matrix.from_pitch + left * cell,
-                    static_cast<std::size_t>(columns * cell));
+  const i64 height = cell == 1 ? 256 : cell <= 4 ? 128 : cell <= 16 ? 64 : 32;
+  const i64 width = round_up(512 / cell, block_width<Cell>);
+  const i64 pitch = height * cell + cache_line;
+  alignas(cache_line) std::byte tile[512 * (256 + cache_line)];
+  const auto band_at = [&](i64 top, i64 left) {
+    if (top >= matrix.rows) return band{};
+    return band{from + top * matrix.from_pitch + left * cell, std::min(step, matrix.rows - top),
+                std::min(width, matrix.columns - left)};
+  };
+  for (i64 top = 0; top < matrix.rows; top += height) {
+    const i64 rows = std::min(height, matrix.rows - top);
+    for (i64 left = 0; left < matrix.columns; left += width) {
+      const band after = left + width < matrix.columns ? band_at(top, left + width) : band_at(top + height, 0);
+      for (i64 i = 0; i < rows; i += step) {
+        turn_band<Cell>(band_at(top + i, left), i + step < rows ? band_at(top + i + step, left) : after,
+                        matrix.from_pitch, tile + i * cell, pitch, cell);
       }
-      const i64 next_left = left + length < matrix.columns ? left + length : 0;
-      const i64 next_top = next_left == 0 ? top + length : top;
-      const i64 next_bytes = std::min(length, matrix.columns - next_left) * cell;
-      for (i64 j = 0; j < columns; j += side) {
-        for (i64 i = next_top + j; i < std::min(next_top + j + side, matrix.rows); ++i) {
-          for (i64 k = 0; k < next_bytes; k += cache_line)
-            prefetch<cache_level::second>(from + i * matrix.from_pitch, next_left * cell + k);
-        }
-        // At a ragged edge this turns cells that were never set, which are not copied out.
-#pragma GCC unroll 2
-        for (i64 i = 0; i < rows; i += turn_height<Cell>)
-          turn_squares<Cell>(tile + i * pitch + j * cell, pitch, result + i * cell, result_pitch, cell);
-        for (i64 k = 0; k < std::min(side, columns - j); ++k) {
-          copy_out(to + (left + j + k) * matrix.to_pitch + top * cell, result + k * result_pitch, rows * cell,
-                   matrix.stack.bypass_cache);
-        }
-      }
+      for (i64 j = 0; j < std::min(width, matrix.columns - left); ++j)
+        copy_out(to + (left + j) * matrix.to_pitch + top * cell, tile + j * pitch, rows * cell,
+                 matrix.stack.bypass_cache);
     }
   }
   hwy::FlushStream();

@@ -110,11 +110,17 @@ std::optional<shape> restrided(const const_view& elements, const shape& lengths)
 }  // namespace
 
 std::optional<i64> usable_gap(const stored* memory, location worker, const shape& extent, int outer_axes) {
-  if (memory == nullptr || outer_axes == 0 || !worker.is_gpu() || !is_within_reach(memory->where, worker) ||
+  if (memory == nullptr || outer_axes == 0 || !is_within_reach(memory->where, worker) ||
       !is_dense(memory->elements, extent, extent.rank() - outer_axes)) {
     return std::nullopt;
   }
   return gap_between_rows(extent, memory->elements.strides(), size_of(memory->elements.type()), outer_axes);
+}
+
+shape spaced_strides(const shape& extent, i64 element_size, int outer_axes, i64 gap) {
+  shape strides = dense_strides(extent, element_size);
+  for (int axis = 0; axis < outer_axes; ++axis) strides[axis] += gap * product(extent, axis + 1, outer_axes);
+  return strides;
 }
 
 bool node::can_lend(location worker, const shape& extent, int dense_axes) const {
@@ -139,12 +145,15 @@ void node::survey_expose(const shape& extent, int dense_axes, demand& need) cons
 }
 
 spaced_rows node::fetch_rows(lane& on, const box& region, int outer_axes) const {
-  const std::optional<i64> gap = usable_gap(memory(), on.where(), region.extent, outer_axes);
+  const std::optional<i64> gap = usable_gap(memory(), on.where(), region.extent, on.where().is_gpu() ? outer_axes : 0);
   return {expose(on, region, gap ? rank() - outer_axes : max_rank).data, gap.value_or(0)};
 }
 
 void node::survey_fetch_rows(const shape& extent, int outer_axes, demand& need) const {
-  survey_expose(extent, usable_gap(memory(), need.worker, extent, outer_axes) ? rank() - outer_axes : max_rank, need);
+  survey_expose(
+      extent,
+      usable_gap(memory(), need.worker, extent, need.worker.is_gpu() ? outer_axes : 0) ? rank() - outer_axes : max_rank,
+      need);
 }
 
 demand node::survey_whole() const {

@@ -23,9 +23,11 @@ struct spaced_rows {
 /// A GPU packs shorter rows before it works on them, since each would leave most of a warp idle.
 inline constexpr i64 shortest_spaced_row = kib;
 
-/// The gap between the rows of a box of `memory`, if a kernel on `worker` is to use them where they lie. A core packs
-/// them instead, into its cache.
+/// The gap between the rows of a box of `memory`, if a kernel on `worker` can use them where they lie.
 std::optional<i64> usable_gap(const stored* memory, location worker, const shape& extent, int outer_axes);
+
+/// The strides of rows, counted by the first `outer_axes` axes, with `gap` bytes after each.
+shape spaced_strides(const shape& extent, i64 element_size, int outer_axes, i64 gap);
 
 /// An array whose boxes are computed on demand, from memory, a file or other nodes.
 ///
@@ -47,7 +49,7 @@ class node {
   virtual void compute(lane& on, const box& region, std::byte* into) const = 0;
 
   /// If it is not zero, `compute_rows` can leave gaps between the rows that this many leading axes count.
-  [[nodiscard]] virtual int axes_before_gaps() const { return 0; }
+  [[nodiscard]] virtual int axes_before_gaps(location /*worker*/) const { return 0; }
   virtual void compute_rows(lane& on, const box& region, std::byte* into, i64 /*gap*/) const {
     compute(on, region, into);
   }
@@ -69,7 +71,7 @@ class node {
   const std::byte* fetch(lane& on, const box& region) const { return expose(on, region, max_rank).data; }
   void survey_fetch(const shape& extent, demand& need) const { survey_expose(extent, max_rank, need); }
 
-  /// `region` as the rows that its first `outer_axes` axes count.
+  /// `region` as the rows that its first `outer_axes` axes count. A core packs them, into its cache.
   spaced_rows fetch_rows(lane& on, const box& region, int outer_axes) const;
   void survey_fetch_rows(const shape& extent, int outer_axes, demand& need) const;
 

@@ -44,13 +44,13 @@ struct axis_map {
     return {data, type, extent, turned};
   }
 
-  /// Whether two long axes change places, so that runs of the result are columns of the input.
-  [[nodiscard]] bool transposes() const {
+  /// If two long axes change places, so that runs of the result are columns of the input: the later one. Otherwise 0.
+  [[nodiscard]] int transposed_axis() const {
     i64 last = -1;
     for (int axis = 0; axis < lengths.rank(); ++axis) {
-      if (lengths[axis] >= 16 && std::exchange(last, order[axis]) > order[axis]) return true;
+      if (lengths[axis] >= 16 && std::exchange(last, order[axis]) > order[axis]) return axis;
     }
-    return false;
+    return 0;
   }
 
   [[nodiscard]] bool only_crops() const {
@@ -71,13 +71,18 @@ class rearrange_node final : public node {
     }
   }
 
-  void compute(lane& on, const box& region, std::byte* into) const override {
+  void compute(lane& on, const box& region, std::byte* into) const override { compute_rows(on, region, into, 0); }
+
+  [[nodiscard]] int axes_before_gaps(location /*worker*/) const override { return map_.transposed_axis(); }
+
+  void compute_rows(lane& on, const box& region, std::byte* into, i64 gap) const override {
     const box source = map_.source_of(region);
     if (map_.only_crops()) return input_->compute(on, source, into);
     // The source box crosses the link as it lies, and the device does the rearranging.
     const window found = input_->expose(on, source, 0);
+    const shape strides = spaced_strides(region.extent, size_of(type()), map_.transposed_axis(), gap);
     copy_kernel copy = copy_kernel::between(map_.apply(found.data, type(), found.strides, region.extent),
-                                            const_view(into, type(), region.extent));
+                                            const_view(into, type(), region.extent, strides));
     copy.bypass_cache = on.should_bypass_cache(into);
     on.launch(copy);
   }
@@ -86,14 +91,10 @@ class rearrange_node final : public node {
     const shape source = map_.source_of(whole(extent)).extent;
     if (map_.only_crops()) return input_->survey(source, need);
     input_->survey_expose(source, 0, need);
-    if (!map_.transposes()) return;
-    // From memory to memory the CPU's kernel makes its own tiles, given a band of rows that is high enough.
-    const bool is_direct = !need.worker.is_gpu() && need.buffers == 0;
-    need.tiled |= !is_direct;
-    if (is_direct) {
-      const i64 longest = *std::max_element(extent.begin(), extent.end());
-      need.least_chunk = std::max(need.least_chunk, 1024 * longest * size_of(type()));
-    }
+    if (map_.transposed_axis() == 0) return;
+    need.tiled = true;
+    // From memory to memory the CPU's kernel makes its own tiles, and is quickest if it uses most of each page.
+    if (!need.worker.is_gpu() && need.buffers == 0) need.least_chunk = std::max(need.least_chunk, 32 * mib);
   }
 
   [[nodiscard]] std::string label() const override { return join_labels(input_->label(), label_); }
@@ -110,7 +111,8 @@ node_ptr rearranged(context& call, const node_ptr& input, const axis_map& map, c
   const bool changes_nothing = map.only_crops() && map.lengths == input->lengths();
   if (changes_nothing) return input;
   const bool repeats = map.lengths.count() > input->count();
-  return std::make_shared<rearrange_node>(for_random_access(call, input, !map.transposes() && !repeats), map, label);
+  return std::make_shared<rearrange_node>(for_random_access(call, input, map.transposed_axis() == 0 && !repeats), map,
+                                          label);
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ void store_at(context& call, const node& input, const sink& output, const shape&
   const std::string name = join_labels(input.label(), label);
   const stored* const memory = output.memory();
   const auto gap_for = [&](location worker, const shape& extent) {
-    return usable_gap(memory, worker, extent, input.axes_before_gaps());
+    return usable_gap(memory, worker, extent, input.axes_before_gaps(worker));
   };
   call.run({.name = name.empty() ? "copy" : name,
             .domain = input.lengths(),

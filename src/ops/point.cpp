@@ -144,7 +144,7 @@ class typed_chain_node final : public chain_node {
 
   void compute(lane& on, const box& region, std::byte* into) const override { compute_rows(on, region, into, 0); }
 
-  [[nodiscard]] int axes_before_gaps() const override { return outer_axes_; }
+  [[nodiscard]] int axes_before_gaps(location worker) const override { return worker.is_gpu() ? outer_axes_ : 0; }
 
   void compute_rows(lane& on, const box& region, std::byte* into, i64 gap) const override {
     const box pixels = with_whole_pixels(region);
@@ -153,8 +153,7 @@ class typed_chain_node final : public chain_node {
     std::byte* const all = on.buffer(bytes_in(pixels.extent));
     compute_pixels(on, pixels, all, 0);
     const int last = rank() - 1;
-    shape strides = dense_strides(region.extent, size_of(type()));
-    for (int axis = 0; axis < outer_axes_; ++axis) strides[axis] += gap * product(region.extent, axis + 1, outer_axes_);
+    const shape strides = spaced_strides(region.extent, size_of(type()), outer_axes_, gap);
     on.launch(copy_kernel::between(
         const_view(all, type(), pixels.extent).sliced(last, region.origin[last], region.extent[last]),
         const_view(into, type(), region.extent, strides)));
