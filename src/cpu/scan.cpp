@@ -51,10 +51,13 @@ class scanner {
   using held = typename Rule::held;
   using total = typename Rule::total;
   static constexpr int runs = runs_in_a_group;
+  using tag = hn::CappedTag<total, runs>;
+  using totals = hn::Vec<tag>;
+  static constexpr int lanes = hn::MaxLanes(tag{});
 
  public:
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the arrays are written before they are read
-  explicit scanner(const scan_kernel& kernel) : kernel_(kernel) {}
+  explicit scanner(const scan_kernel& kernel) : kernel_(kernel) { std::ranges::fill(prefixes_[0], total{0}); }
 
   void run() {
     total tiles_before = Rule::from_bits(kernel_.carried());
@@ -125,19 +128,48 @@ class scanner {
     }
   }
 
-  /// Fills `turned_` and `runs_before_`, and returns the group's total.
+  static HWY_INLINE totals combine(totals before, totals after) {
+    if constexpr (Rule::is_max) return hn::Max(before, after);
+    return before + after;
+  }
+
+  static HWY_INLINE totals load_widened(const held* from) {
+    if constexpr (std::is_same_v<held, total>) {
+      return hn::Load(tag{}, from);
+    } else {
+      return hn::PromoteTo(tag{}, hn::Load(hn::Rebind<held, tag>{}, from));
+    }
+  }
+
+  static HWY_INLINE void store_rounded(totals values, held* to) {
+    if constexpr (std::is_same_v<held, total>) {
+      hn::Store(values, tag{}, to);
+    } else if constexpr (lanes == 1) {
+      *to = static_cast<held>(hn::GetLane(values));  // Highway's own would turn an infinity into a finite number.
+    } else {
+      hn::Store(hn::DemoteTo(hn::Rebind<held, tag>{}, values), hn::Rebind<held, tag>{}, to);
+    }
+  }
+
+  /// Fills `runs_before_`, and if asked `prefixes_`. Returns the group's total.
+  template <bool KeepsPrefixes>
   HWY_INLINE total chain_runs(const held* values) {
     turn(values, runs, Rule::run, turned_[0]);
-    total sums[runs];
-    TW_VECTOR_LOOP
-    for (int k = 0; k < runs; ++k) {
-      total sum = 0;
-#pragma GCC unroll 32
-      for (int i = 0; i < Rule::run; ++i) sum = Rule::combine(sum, turned_[i][k]);
-      sums[k] = sum;
+    totals sums[runs / lanes];
+    for (totals& sum : sums) sum = hn::Zero(tag{});
+#pragma GCC unroll 2
+    for (int i = 0; i < Rule::run; ++i) {
+#pragma GCC unroll 16
+      for (int k = 0; k < runs / lanes; ++k) {
+        sums[k] = combine(sums[k], load_widened(turned_[i] + k * lanes));
+        if (KeepsPrefixes) hn::Store(sums[k], tag{}, prefixes_[i + 1] + k * lanes);
+      }
     }
+#pragma GCC unroll 16
+    for (int k = 0; k < runs / lanes; ++k) hn::Store(sums[k], tag{}, prefixes_[Rule::run] + k * lanes);
     total running = 0;
-    for (int k = 0; k < runs; ++k) runs_before_[k] = std::exchange(running, Rule::combine(running, sums[k]));
+    for (int k = 0; k < runs; ++k)
+      runs_before_[k] = std::exchange(running, Rule::combine(running, prefixes_[Rule::run][k]));
     return running;
   }
 
@@ -147,25 +179,28 @@ class scanner {
       for (int i = 0; i < Rule::group; ++i) all = Rule::combine(all, values[i]);
       return all;
     } else {
-      return chain_runs(values);
+      return chain_runs<false>(values);
     }
   }
 
-  template <bool Exclusive>
-  HWY_INLINE void scan_runs(total tiles_before, total groups_before) {
-    TW_VECTOR_LOOP
-    for (int k = 0; k < runs; ++k) {
-      const total runs_before = runs_before_[k];
-      total sum = 0;
-#pragma GCC unroll 32
-      for (int i = 0; i < Rule::run; ++i) {
-        const total next = Rule::combine(sum, turned_[i][k]);
-        const total within = Rule::combine(runs_before, Exclusive ? sum : next);
-        turned_[i][k] = static_cast<held>(Rule::combine(tiles_before, Rule::combine(groups_before, within)));
-        sum = next;
+  /// Puts the results in `turned_`, and meanwhile asks for as many values of the next chunk.
+  HWY_INLINE void finish_runs(const held* values, total tiles_before, total groups_before) {
+    constexpr i64 row_bytes = sizeof(turned_[0]);
+    const totals tiles = hn::Set(tag{}, tiles_before);
+    const totals groups = hn::Set(tag{}, groups_before);
+    const auto* const prefixes = prefixes_ + (kernel_.exclusive ? 0 : 1);
+    const i64 ahead = next_chunk(values);
+    for (int i = 0; i < Rule::run; ++i) {
+      prefetch<cache_level::second>(values, ahead + i * row_bytes, row_bytes);
+#pragma GCC unroll 16
+      for (int k = 0; k < runs; k += lanes) {
+        const totals within = combine(hn::Load(tag{}, runs_before_ + k), hn::Load(tag{}, prefixes[i] + k));
+        store_rounded(combine(tiles, combine(groups, within)), turned_[i] + k);
       }
     }
   }
+
+  [[nodiscard]] i64 next_chunk(const held* values) const { return values == flat_ ? 0 : kernel_.next_chunk; }
 
 #if HWY_TARGET != HWY_SCALAR
   HWY_INLINE total sum_integers(const held* values, total before) {
@@ -173,7 +208,7 @@ class scanner {
                            reinterpret_cast<std::uintptr_t>(kernel_.output) % HWY_MAX_BYTES == 0;
     held* const results = is_direct ? reinterpret_cast<held*>(kernel_.output) + first_ : flat_;
     const bool bypass_cache = is_direct && kernel_.bypass_cache;
-    const i64 ahead = values == flat_ ? 0 : kernel_.next_chunk;
+    const i64 ahead = next_chunk(values);
     const total after = kernel_.exclusive
                             ? add_up<held, true>(values, Rule::group, before, results, bypass_cache, ahead)
                             : add_up<held, false>(values, Rule::group, before, results, bypass_cache, ahead);
@@ -189,12 +224,8 @@ class scanner {
 #if HWY_TARGET != HWY_SCALAR
     if constexpr (Rule::is_associative && !Rule::is_max) return sum_integers(values, tiles_before + groups_before);
 #endif
-    const total own = chain_runs(values);
-    if (kernel_.exclusive) {
-      scan_runs<true>(tiles_before, groups_before);
-    } else {
-      scan_runs<false>(tiles_before, groups_before);
-    }
+    const total own = chain_runs<true>(values);
+    finish_runs(values, tiles_before, groups_before);
     turn(turned_[0], Rule::run, runs, flat_);
     // A NaN comes only of sums that are not finite, and those stay so to the end of the group.
     if (!is_finite(tiles_before + (groups_before + own))) {
@@ -222,6 +253,7 @@ class scanner {
   std::byte* target_ = nullptr;
   alignas(64) held flat_[Rule::group];
   alignas(64) held turned_[Rule::run][runs];
+  alignas(64) total prefixes_[Rule::run + 1][runs];  ///< Of each run, after so many of its values.
   alignas(64) total runs_before_[runs];
 };
 
