@@ -131,7 +131,8 @@ namespace tilewave::detail {
 
 void separable_kernel::on_cpu() const {
   const row_folds folds = TW_DISPATCH(folds_for)(math, source.type);
-  filter_strip strip(*this, math, down.size + 3);
+  // The L2 cache keeps up with folds in pairs, and wider strips are quicker at the memory.
+  filter_strip strip(*this, math, down.size + 3, 64 * kib);
   window_rows window(*this, strip, 1);
   const scratch_rows lines(3, strip.row_bytes());
   std::vector<const std::byte*> shifted;

@@ -8,15 +8,13 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr i64 cache_bytes = 24 * kib;
-
 /// Turned results are gathered until each of their columns fills two cache lines.
 i64 rows_to_gather(const filter_frame& frame) {
   return std::min(frame.down.count, std::max<i64>(2 * cache_line / frame.down.to_stride, 16));
 }
 
 /// The pixels in a strip: the same for all but the last, and many times the halo.
-i64 strip_width(const filter_frame& frame, i64 held_width, i64 rows_in_cache) {
+i64 strip_width(const filter_frame& frame, i64 held_width, i64 rows_in_cache, i64 cache_bytes) {
   // A window of very many rows gives up the cache, and only keeps its memory small.
   const i64 least = rows_in_cache > 1024 ? 2 * cache_line : 16 * cache_line;
   // One of very few waits for memory, not for the cache, and memory is quickest in long runs.
@@ -53,11 +51,11 @@ void row_converter::operator()(const std::byte* from, i64 count, std::byte* to) 
   }
 }
 
-filter_strip::filter_strip(const filter_frame& frame, filter_math math, i64 rows_in_cache)
+filter_strip::filter_strip(const filter_frame& frame, filter_math math, i64 rows_in_cache, i64 cache_bytes)
     : frame_(frame),
       reader_(frame.source, math, true),
       writer_(frame.result, math, false),
-      widest_(strip_width(frame, reader_.to_width, rows_in_cache)),
+      widest_(strip_width(frame, reader_.to_width, rows_in_cache, cache_bytes)),
       unturned_(frame.is_turned ? rows_to_gather(frame) : 0, widest_ * frame.samples * writer_.to_width) {}
 
 i64 filter_strip::row_bytes() const { return (widest_ + frame_.across.size - 1) * frame_.samples * reader_.to_width; }

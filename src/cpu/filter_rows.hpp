@@ -62,8 +62,8 @@ struct row_folds {
 /// The state of a filter's walk down one strip of one plane after another.
 class filter_strip {
  public:
-  /// `rows_in_cache` rows of a strip are in use at once.
-  filter_strip(const filter_frame& frame, filter_math math, i64 rows_in_cache);
+  /// `rows_in_cache` rows of a strip are in use at once, and should take about `cache_bytes`.
+  filter_strip(const filter_frame& frame, filter_math math, i64 rows_in_cache, i64 cache_bytes = 24 * kib);
 
   /// Moves to the next strip, or first of all to the first. False if there is none.
   bool next();
