@@ -176,7 +176,7 @@ struct strip_grid {
            i64 shared_bytes = 0) {
     constexpr i64 largest_grid = i64{1} << 30;
     for (const i64 all = blocks(kernel); first_block < all; first_block += largest_grid) {
-      on.run(function, std::min(all - first_block, largest_grid), tile_threads, static_cast<int>(shared_bytes), kernel,
+      on.run(function, std::min(all - first_block, largest_grid), threads, static_cast<int>(shared_bytes), kernel,
              coding, *this);
     }
   }
@@ -188,6 +188,7 @@ struct strip_grid {
   i64 from_width;
   i64 to_width;
   i64 first_block = 0;
+  int threads = tile_threads;
 };
 
 /// Whether any thread of this warp is among the block's first `count`.

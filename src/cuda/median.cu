@@ -1,4 +1,5 @@
 #include "cuda/filter_tile.cuh"
+#include "cuda/median_counting.cuh"
 #include "formula/median_network.hpp"
 
 namespace tilewave::detail {
@@ -209,6 +210,9 @@ void launch_median(cuda_launch& on, const median_kernel& kernel) {
                Depth * (tile_rows + Side - 1) * tile_threads * i64{sizeof(u32)});
     };
     if (with_network(kernel.deep.size, kernel.down.size, kernel.across.size, run)) return;
+  }
+  if constexpr (sizeof(K) == 1) {
+    if (try_median_by_counting(on, kernel, coding)) return;
   }
   const i64 bytes =
       kernel.deep.size * (patch_side + kernel.down.size - 1) * (patch_side + kernel.across.size - 1) * i64{sizeof(K)};

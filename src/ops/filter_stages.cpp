@@ -170,6 +170,8 @@ std::vector<filter_stage> median_stages(const image_info& image, const per_axis<
   if (taps == 1) return {};
   const double rounds = taps < 50 ? 3 : 8.0 * static_cast<double>(size_of(image.type));
   filter_stage stage{.cost = rounds * taps * term_cost(filter_math::rising_keys, image.type)};
+  // Histograms of bytes cost the same for any side.
+  if (size_of(image.type) == 1) stage.cost = std::min(stage.cost, 20.0 * static_cast<double>(size[0]));
   for (std::size_t axis = 0; axis < 3; ++axis) stage.window[axis] = {size[axis] / 2, size[axis]};
   stage.launch = [](lane& on, const filter_frame& frame, const std::byte*) { on.launch(median_kernel{frame}); };
   return {stage};

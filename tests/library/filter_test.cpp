@@ -161,6 +161,15 @@ TEST_P(filtering, large_medians_of_bytes_are_exact) {
   });
 }
 
+TEST_P(filtering, a_large_median_of_bytes_has_no_seams_between_strips) {
+  for (const triple& sides : {triple{1, 150, 140}, triple{1, 9, 1700}}) {
+    volume input{.sides = sides, .lengths = {sides[1], sides[2]}, .meaning = {.axes = "yx"}};
+    input.values = random_values(random, dtype::u8, input.lengths.count(), flavour::ordinary);
+    const triple size{1, 14, 15};
+    expect_medians(result_of(pipeline{}.median_filter(options_for(input, size)), input, size), input, size);
+  }
+}
+
 TEST_P(filtering, a_median_may_be_too_large_for_shared_memory) {
   repeat(1, [&] {
     volume input = any_volume(random, 200, flavour::few);
