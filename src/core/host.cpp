@@ -108,7 +108,6 @@ std::string processor_name() {
 
 std::shared_ptr<std::byte> allocate_host(i64 bytes) {
   // Huge pages make the first touch of a large array several times faster.
-  constexpr i64 huge_page = 2 * mib;
   const bool large = bytes >= 2 * huge_page;
   void* memory = nullptr;
   if (posix_memalign(&memory, large ? huge_page : 64, static_cast<std::size_t>(std::max<i64>(bytes, 1))) != 0) {
@@ -116,6 +115,11 @@ std::shared_ptr<std::byte> allocate_host(i64 bytes) {
   }
   if (large) madvise(memory, static_cast<std::size_t>(bytes), MADV_HUGEPAGE);
   return {static_cast<std::byte*>(memory), [](std::byte* owned) { std::free(owned); }};
+}
+
+void populate_pages(std::byte* start, i64 bytes) {
+  constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which Linux has had since 5.14.
+  madvise(start, static_cast<std::size_t>(bytes), populate_write);
 }
 
 }  // namespace tilewave::detail

@@ -235,9 +235,16 @@ void context::run_lanes(const job& work, const plan& planned) {
   };
   const std::unique_ptr<context, decltype(forget)> forget_pass(this);
 
+  // Lanes that meet at a new huge page each clear one, and all but one are thrown away. So they share the pages out.
+  const i64 new_pages = planned.lanes > 1 ? std::ssize(work.untouched) / huge_page : 0;
+  std::atomic<i64> next_page{0};
   std::atomic<i64> next_chunk{0};
   pass.members.run(planned.lanes, !planned.gpus.empty(), [&](int number) {
     if (number == 0) poll();
+    for (i64 page = 0; new_pages > 1 && (page = next_page++) < new_pages;) {
+      populate_pages(work.untouched.data() + page * huge_page, huge_page);
+      number == 0 ? poll() : pass.members.check();
+    }
     i64 chunk = next_chunk++;
     if (chunk >= planned.chunks) return;
     lane::setup setup{.allocator = allocator(),

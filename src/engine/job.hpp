@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 
 #include "core/layout.hpp"
@@ -26,6 +27,9 @@ struct job {
 
   /// Called after the last chunk of each lane that had any. Optional.
   std::function<void(lane&)> finish{};
+
+  /// New host memory, all of which the pass will write.
+  std::span<std::byte> untouched{};
 };
 
 }  // namespace tilewave::detail

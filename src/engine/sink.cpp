@@ -24,6 +24,11 @@ void memory_sink::survey_output(const shape& extent, demand& need) const {
   need.staged |= !is_within_reach(target_.where, need.worker) && !can_copy_directly(target_, extent);
 }
 
+std::span<std::byte> memory_sink::untouched() const {
+  if (!is_new_ || target_.where != location::host()) return {};
+  return {target_.bytes(), static_cast<std::size_t>(target_.elements.size() * size_of(target_.elements.type()))};
+}
+
 flat_memory_sink::flat_memory_sink(const stored& target) : target_(target) {
   const node_ptr flat = flattened(memory_node(target));
   if (flat->memory() != nullptr) as_one_axis_.emplace(*flat->memory());
@@ -76,7 +81,8 @@ void store_at(context& call, const node& input, const sink& output, const shape&
                   std::byte* const into = output.open(on, target);
                   input.compute(on, region, into);
                   output.close(on, target, into);
-                }});
+                },
+            .untouched = output.untouched()});
 }
 
 void store(context& call, const node& input, const sink& output, const std::string& label) {
@@ -90,7 +96,7 @@ void store(context& call, const node& input, const const_view& output) {
 array evaluate(context& call, const node& input, location where) {
   array result = call.new_array(input.type(), input.lengths(), where);
   try {
-    store(call, input, memory_sink({result, where}));
+    store(call, input, memory_sink({result, where}, true));
     call.finish();
   } catch (...) {
     call.abandon();

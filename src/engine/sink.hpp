@@ -26,21 +26,26 @@ class sink {
 
   /// The memory that takes all of it, if some does.
   [[nodiscard]] virtual const stored* memory() const { return nullptr; }
+
+  /// That memory, if it is on the host and has just been allocated.
+  [[nodiscard]] virtual std::span<std::byte> untouched() const { return {}; }
 };
 
 class memory_sink final : public sink {
  public:
-  explicit memory_sink(const stored& target) : target_(target) {}
+  explicit memory_sink(const stored& target, bool is_new = false) : target_(target), is_new_(is_new) {}
 
   std::byte* open(lane& on, const box& region) const override;
   void close(lane& on, const box& region, const std::byte* written) const override;
   void survey_output(const shape& extent, demand& need) const override;
   [[nodiscard]] const stored* memory() const override { return &target_; }
+  [[nodiscard]] std::span<std::byte> untouched() const override;
 
  private:
   [[nodiscard]] bool is_direct(location worker, const shape& extent) const;
 
   stored target_;
+  bool is_new_;
 };
 
 /// Takes runs of flat indices for memory of any shape and strides.

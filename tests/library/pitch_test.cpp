@@ -86,6 +86,25 @@ TEST_P(pitching, point_steps_give_the_bits_of_contiguous_rows_and_spare_the_gaps
   });
 }
 
+TEST_P(pitching, a_transposition_writes_its_tiles_in_place_and_spares_the_gaps) {
+  repeat(12, [&] {
+    const dtype type = one_of(random, all_types);
+    const std::int64_t samples = one_of<std::int64_t>(random, {1, 1, 2, 3, 5});
+    const std::int64_t longest = 700 / size_of(type) + 150;
+    const shape lengths{between(random, 1, 2), between(random, 16, longest), between(random, 16, longest), samples};
+    const array plain = any_values(type, lengths);
+    const shape& steps = plain.strides();
+    const const_view turned(plain.data(), type, {lengths[0], lengths[2], lengths[1], samples},
+                            {steps[0], steps[2], steps[1], steps[3]});
+    const pitched_array output = pitched(type, turned.shape(), 2);
+    const pitched_array input = pitched(plain, 2);
+    transpose(image_view(input.elements, {.axes = "zyxs"}), output.elements, any_budget());
+    SCOPED_TRACE(to_string(lengths) + " " + std::string(to_string(type)));
+    EXPECT_TRUE(bytes_of(output.elements) == bytes_of(turned));
+    EXPECT_TRUE(output.has_whole_gaps());
+  });
+}
+
 TEST_P(pitching, counts_and_positions_leave_out_the_gaps) {
   repeat(12, [&] {
     const dtype type = one_of(random, all_types);
