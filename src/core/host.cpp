@@ -117,9 +117,4 @@ std::shared_ptr<std::byte> allocate_host(i64 bytes) {
   return {static_cast<std::byte*>(memory), [](std::byte* owned) { std::free(owned); }};
 }
 
-void populate_pages(std::byte* start, i64 bytes) {
-  constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which Linux has had since 5.14.
-  madvise(start, static_cast<std::size_t>(bytes), populate_write);
-}
-
 }  // namespace tilewave::detail

@@ -24,7 +24,4 @@ std::shared_ptr<std::byte> allocate_host(i64 bytes);
 /// Large allocations are aligned to this, and ask for pages of this size.
 inline constexpr i64 huge_page = 2 * mib;
 
-/// Has the system provide the pages of part of such an allocation now, if it can. Their contents stay as they are.
-void populate_pages(std::byte* start, i64 bytes);
-
 }  // namespace tilewave::detail

@@ -8,6 +8,7 @@
 #include "core/fail.hpp"
 #include "core/host.hpp"
 #include "engine/fault.hpp"
+#include "engine/new_pages.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -235,16 +236,13 @@ void context::run_lanes(const job& work, const plan& planned) {
   };
   const std::unique_ptr<context, decltype(forget)> forget_pass(this);
 
-  // Lanes that meet at a new huge page each clear one, and all but one are thrown away. So they share the pages out.
-  const i64 new_pages = planned.lanes > 1 ? std::ssize(work.untouched) / huge_page : 0;
-  std::atomic<i64> next_page{0};
+  // A GPU's lanes touch pages while they wait for the link, and a file may yet prove shorter than it claims.
+  const bool touches_first = planned.lanes > 1 && planned.gpus.empty() && !planned.one_chunk.files;
+  new_pages pages(touches_first ? work.untouched : std::span<std::byte>{});
   std::atomic<i64> next_chunk{0};
   pass.members.run(planned.lanes, !planned.gpus.empty(), [&](int number) {
     if (number == 0) poll();
-    for (i64 page = 0; new_pages > 1 && (page = next_page++) < new_pages;) {
-      populate_pages(work.untouched.data() + page * huge_page, huge_page);
-      number == 0 ? poll() : pass.members.check();
-    }
+    while (!pages.touch_next()) number == 0 ? poll() : pass.members.check();
     i64 chunk = next_chunk++;
     if (chunk >= planned.chunks) return;
     lane::setup setup{.allocator = allocator(),

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <numeric>
 #include <thread>
@@ -181,6 +182,14 @@ TEST(engine, one_executor_serves_many_threads) {
     for (int i = 0; i < 6; ++i)
       callers.emplace_back(
           [&] { EXPECT_EQ(to_vector<std::int64_t>(scan(values, {}, on)).back(), count * (count - 1) / 2); });
+  }
+}
+
+TEST(engine, touching_the_pages_of_a_new_result_spoils_none_of_it) {
+  const std::vector<std::uint8_t> zeros(21 << 20);
+  for (int trial = 0; trial < 5; ++trial) {
+    const auto sums = to_vector<std::uint8_t>(add(zeros, 7, executor({.device = "cpu", .threads = 8})));
+    EXPECT_EQ(std::ranges::count(sums, 7), std::ssize(zeros));
   }
 }
 

@@ -93,14 +93,19 @@ TEST_P(pitching, a_transposition_writes_its_tiles_in_place_and_spares_the_gaps) 
     const std::int64_t longest = 700 / size_of(type) + 150;
     const shape lengths{between(random, 1, 2), between(random, 16, longest), between(random, 16, longest), samples};
     const array plain = any_values(type, lengths);
+    const std::vector<std::uint8_t> before = bytes_of(plain);
+    std::vector<std::uint8_t> expected;
     const shape& steps = plain.strides();
-    const const_view turned(plain.data(), type, {lengths[0], lengths[2], lengths[1], samples},
-                            {steps[0], steps[2], steps[1], steps[3]});
-    const pitched_array output = pitched(type, turned.shape(), 2);
+    for (std::int64_t i = 0; i < lengths.count() / samples; ++i) {
+      const auto pixel = before.begin() + i / lengths[1] / lengths[2] * steps[0] + i % lengths[1] * steps[1] +
+                         i / lengths[1] % lengths[2] * steps[2];
+      expected.insert(expected.end(), pixel, pixel + steps[2]);
+    }
+    const pitched_array output = pitched(type, {lengths[0], lengths[2], lengths[1], samples}, 2);
     const pitched_array input = pitched(plain, 2);
     transpose(image_view(input.elements, {.axes = "zyxs"}), output.elements, any_budget());
     SCOPED_TRACE(to_string(lengths) + " " + std::string(to_string(type)));
-    EXPECT_TRUE(bytes_of(output.elements) == bytes_of(turned));
+    EXPECT_TRUE(bytes_of(output.elements) == expected);
     EXPECT_TRUE(output.has_whole_gaps());
   });
 }
