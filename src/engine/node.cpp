@@ -144,16 +144,17 @@ void node::survey_expose(const shape& extent, int dense_axes, demand& need) cons
   survey(extent, need);
 }
 
+std::optional<i64> node::gap_to_read(location worker, const shape& extent, int outer_axes) const {
+  return worker.is_gpu() ? usable_gap(memory(), worker, extent, outer_axes) : std::nullopt;
+}
+
 spaced_rows node::fetch_rows(lane& on, const box& region, int outer_axes) const {
-  const std::optional<i64> gap = usable_gap(memory(), on.where(), region.extent, on.where().is_gpu() ? outer_axes : 0);
+  const std::optional<i64> gap = gap_to_read(on.where(), region.extent, outer_axes);
   return {expose(on, region, gap ? rank() - outer_axes : max_rank).data, gap.value_or(0)};
 }
 
 void node::survey_fetch_rows(const shape& extent, int outer_axes, demand& need) const {
-  survey_expose(
-      extent,
-      usable_gap(memory(), need.worker, extent, need.worker.is_gpu() ? outer_axes : 0) ? rank() - outer_axes : max_rank,
-      need);
+  survey_expose(extent, gap_to_read(need.worker, extent, outer_axes) ? rank() - outer_axes : max_rank, need);
 }
 
 demand node::survey_whole() const {

@@ -80,6 +80,7 @@ class node {
 
  private:
   [[nodiscard]] bool can_lend(location worker, const shape& extent, int dense_axes) const;
+  [[nodiscard]] std::optional<i64> gap_to_read(location worker, const shape& extent, int outer_axes) const;
 
   dtype type_;
   shape shape_;

@@ -91,10 +91,13 @@ class rearrange_node final : public node {
     const shape source = map_.source_of(whole(extent)).extent;
     if (map_.only_crops()) return input_->survey(source, need);
     input_->survey_expose(source, 0, need);
-    if (map_.transposed_axis() == 0) return;
-    need.tiled = true;
-    // From memory to memory the CPU's kernel makes its own tiles, and is quickest if it uses most of each page.
-    if (!need.worker.is_gpu() && need.buffers == 0) need.least_chunk = std::max(need.least_chunk, 32 * mib);
+    const int axis = map_.transposed_axis();
+    if (axis == 0) return;
+    // From memory to memory the CPU's kernel makes its own tiles, and is quickest if it uses most of each page. A run
+    // of short rows does that already.
+    const bool is_direct = !need.worker.is_gpu() && need.buffers == 0;
+    need.tiled |= !is_direct || lengths()[axis] >= 1024;
+    if (is_direct) need.least_chunk = std::max(need.least_chunk, 32 * mib);
   }
 
   [[nodiscard]] std::string label() const override { return join_labels(input_->label(), label_); }
