@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <filesystem>
 #include <memory>
 #include <string_view>
@@ -78,8 +79,12 @@ class TILEWAVE_API pipeline {
   /// Adds a step of `steps()` by name, with its arguments as text.
   pipeline& step(std::string_view name, const std::vector<step_argument>& arguments = {});
 
-  /// Likewise for a step whose one option is "operand", which may then be an array.
-  pipeline& step(std::string_view name, const operand& second);
+  /// Likewise for a step whose one option is "operand", which may then be an array. Being a template, it leaves braces
+  /// to the arguments.
+  template <std::convertible_to<operand> Operand>
+  pipeline& step(std::string_view name, const Operand& second) {
+    return step_with_operand(name, second);
+  }
 
   /// The result lives where the input does.
   image operator()(const image_view& input, const executor& on = default_executor()) const;
@@ -102,6 +107,7 @@ class TILEWAVE_API pipeline {
   friend struct detail::formula_step;
 
   pipeline& append(detail::bound_step&& step);
+  pipeline& step_with_operand(std::string_view name, const operand& second);
 
   std::vector<std::shared_ptr<const detail::bound_step>> steps_;
 };

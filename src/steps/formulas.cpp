@@ -107,7 +107,7 @@ pipeline& formula_step::append_to(pipeline& chain, const operand& second) const 
   return chain.append(std::move(step));
 }
 
-pipeline& pipeline::step(std::string_view name, const operand& second) {
+pipeline& pipeline::step_with_operand(std::string_view name, const operand& second) {
   const formula_step* const found = find_formula(name);
   if (found == nullptr || found->own_operand != nullptr)
     fail("there is no step \"{}\" that takes an operand. See steps() for the list.", name);

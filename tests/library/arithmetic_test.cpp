@@ -126,6 +126,13 @@ TEST_P(calculating, a_step_given_by_name_takes_an_array) {
   }
 }
 
+TEST_P(calculating, a_flag_in_braces_is_an_argument_and_no_operand) {
+  const array white = placed(dtype::u8, {1, 1, 3}, {255, 255, 255});
+  const image_view rgb(white, {.axes = "yxs"});
+  EXPECT_EQ(pipeline{}.step("gray", {{"keep-channels"}})(rgb, device()).info().axes, "yxs");
+  EXPECT_EQ(pipeline{}.step("gray", {})(rgb, device()).info().axes, "yx");
+}
+
 TEST(scalars, print_every_digit) {
   std::ostringstream text;
   text << scalar(~std::uint64_t{0}) << ' ' << scalar(-3) << ' ' << scalar(0.1 + 0.2);
