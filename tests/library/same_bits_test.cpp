@@ -30,6 +30,7 @@ TILEWAVE_RUN_EVERYWHERE(releases);
 
 TEST_P(releases, give_the_recorded_bits) {
   std::map<std::string, std::string> recorded = recorded_hashes();
+  ASSERT_FALSE(recorded.empty()) << "run the tests from the root of the repository";
   const std::vector<named_job> jobs = every_job(96, home());
   EXPECT_EQ(jobs.size(), recorded.size());
   for (const named_job& job : jobs) {
