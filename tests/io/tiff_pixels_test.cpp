@@ -237,6 +237,39 @@ TEST_F(tiff_pixels, a_tiny_image_cannot_claim_a_huge_tile) {
   EXPECT_TRUE(mentions(refusal(file), "cannot hold"));
 }
 
+TEST_F(tiff_pixels, jbig_data_cannot_claim_more_than_its_page) {
+  if (TIFFIsCODECConfigured(COMPRESSION_JBIG) == 0) GTEST_SKIP() << "libtiff has no JBIG";
+  const auto reversed = [](std::string bytes) {
+    TIFFReverseBits(reinterpret_cast<u8*>(bytes.data()), std::ssize(bytes));
+    return bytes;
+  };
+  const test_image ink = random_image(dtype::u8, {19, 43}, "yx", 1);
+  const std::string clean =
+      reference_file({{.image = ink, .tags = {{compression, COMPRESSION_JBIG}}, .bits = 1, .rows = 19}}, "wl");
+  const u32 size = load<u32>(&clean.at(clean.find("\x17\x01", load<u32>(&clean[4])) + 8));
+  const std::string stream = reversed(clean.substr(8, size));
+  const auto file_of = [&](const std::string& data) {
+    const auto bytes = static_cast<u32>(data.size());
+    return handmade_tiff({{256, 43}, {257, 19}, {259, COMPRESSION_JBIG}, {273, 8}, {279, bytes}}, reversed(data));
+  };
+
+  // The planes, the width and the height.
+  for (const std::size_t at : {2, 5, 9}) {
+    std::string damaged = stream;
+    damaged.at(at) = 0x10;
+    EXPECT_TRUE(mentions(refusal(file_of(damaged)), "claims more pixels")) << at;
+  }
+  EXPECT_TRUE(mentions(refusal(file_of(stream + "\xff\5\0\x10\0\0"s)), "claims more pixels"));
+  EXPECT_TRUE(mentions(refusal(file_of(stream.substr(0, 19))), "truncated"));
+
+  // As from a fax machine: an open height, a comment that looks like a correction, and the real one at the end.
+  std::string fax = stream + "\xff\5\0\0\0\x13"s;
+  fax.replace(8, 4, "\xff\xff\xff\xff");
+  fax.at(19) |= 0x20;
+  fax.insert(20, "\xff\7\0\0\0\6\xff\5\0\x10\0\0"s);
+  EXPECT_TRUE(same_image(decode(file_of(fax)), decode(clean)));
+}
+
 TEST_F(tiff_pixels, what_cannot_be_read_is_named) {
   const std::vector<std::pair<std::map<u32, u32>, std::string>> cases{{{{339, 6}, {258, 64}}, "complex"},
                                                                       {{{259, 12345}}, "12345"},

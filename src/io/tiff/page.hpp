@@ -20,6 +20,7 @@ enum class tiff_codec : u16 {
   deflate = 8,
   packbits = 32773,
   old_deflate = 32946,
+  jbig = 34661,
   lzma = 34925,
   zstd = 50000,
 };

@@ -2,6 +2,7 @@
 
 #include "core/scalar.hpp"
 #include "io/samples.hpp"
+#include "io/tiff/jbig.hpp"
 #include "io/tiff/predictor.hpp"
 
 namespace tilewave::detail {
@@ -73,6 +74,9 @@ segment_decoder::segment_decoder(const tiff_stack& stack, libtiff_decoders& libt
     const segment_extent extent = page.extents(page.index_of(plane, position.band, position.column), 1)[0];
     source.is_raw = !page.needs_libtiff() && !is_old_lzw(stack.file(), page, extent);
     if (extent.bytes > 0) {
+      // libtiff gives the fill order the opposite meaning for JBIG.
+      if (page.codec == tiff_codec::jbig)
+        check_jbig_size(page, supply_of(stack.file(), extent, !page.has_reversed_bits));
       source.stream = source.is_raw ? decompress(page.codec, supply_of(stack.file(), extent, page.has_reversed_bits))
                                     : libtiff.open(page, plane, position.band, position.column);
     }
