@@ -25,10 +25,11 @@ nb::object message_of(const error& problem) {
 
 void raise(PyObject* exception, const error& problem) { PyErr_SetObject(exception, message_of(problem).ptr()); }
 
-/// `OSError` picks its subclass by the number.
+/// Calling `OSError` picks its subclass by the number. Python 3.10 would keep `OSError` as the type if left to call it.
 void raise(const file_error& problem) {
   if (!problem.code()) return raise(PyExc_OSError, problem);
-  PyErr_SetObject(PyExc_OSError, nb::make_tuple(problem.code().value(), message_of(problem)).ptr());
+  const nb::object raised = nb::handle(PyExc_OSError)(problem.code().value(), message_of(problem));
+  PyErr_SetObject(raised.type().ptr(), raised.ptr());
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {

@@ -206,7 +206,7 @@ def test_blocks_on_a_real_gpu_give_the_same_bits(gpu):
 def test_a_cluster_that_loses_a_worker_gives_the_bits_of_one_machine(tmp_path):
     distributed, zarr = pytest.importorskip("distributed"), pytest.importorskip("zarr")
     values = noise((12, 100, 120), "float32")
-    zarr.create_array(tmp_path / "stack.zarr", data=values, chunks=(2, 60, 120))
+    zarr.open_array(tmp_path / "stack.zarr", mode="w", shape=values.shape, dtype="f4", chunks=(2, 60, 120))[:] = values
     stored = da.from_zarr(tmp_path / "stack.zarr")
     tester, victim = os.getpid(), tmp_path / "victim"
 
