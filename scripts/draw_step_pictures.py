@@ -5,6 +5,7 @@ Run it from the project's root after `make`. It needs nothing but Python.
 """
 
 import math
+import random
 import subprocess
 import tempfile
 from pathlib import Path
@@ -32,6 +33,8 @@ RECIPES = [
     ("gaussian", "scene", "gaussian --sigma 3"),
     ("high-pass", "scene", "high-pass --sigma 5 stretch --range -40,40 --dtype u8"),
     ("tophat", "scene", "tophat --size 15"),
+    ("labels", "cells", "threshold otsu label colorize"),
+    ("outlines", "cells", "threshold otsu split-objects as cells use @input overlay @cells --outline"),
 ]
 
 
@@ -54,6 +57,23 @@ def colour_at(x: int, y: int) -> Colour:
     return colour
 
 
+def draw_cells() -> bytes:
+    """Bright disks, some of which touch."""
+    draws = random.Random(4)
+    cells: list[tuple[float, float, float, float]] = []
+    while len(cells) < 42:
+        x, y, radius = draws.uniform(0, WIDTH), draws.uniform(0, HEIGHT), draws.uniform(10, 15)
+        if all(math.hypot(x - other[0], y - other[1]) > 0.8 * (radius + other[2]) for other in cells):
+            cells.append((x, y, radius, draws.uniform(130, 200)))
+
+    def level_at(x: int, y: int) -> float:
+        return max(
+            level * min(max((radius - math.hypot(x - a, y - b)) / 3 + 0.5, 0), 1) for a, b, radius, level in cells
+        )
+
+    return bytes(round(20 + level_at(x, y)) for y in range(HEIGHT) for x in range(WIDTH))
+
+
 def run(source: Path, name: str, steps: str) -> None:
     subprocess.run([COMMAND, "run", source, PICTURES / f"{name}.png", "--overwrite", *steps.split()], check=True)
 
@@ -65,6 +85,8 @@ def main() -> None:
         scene = Path(folder) / "scene.ppm"
         scene.write_bytes(f"P6 {WIDTH} {HEIGHT} 255\n".encode() + samples)
         run(scene, "scene", "")
+        scene.write_bytes(f"P5 {WIDTH} {HEIGHT} 255\n".encode() + draw_cells())
+        run(scene, "cells", "")
     for name, source, steps in RECIPES:
         run(PICTURES / f"{source}.png", name, steps)
 

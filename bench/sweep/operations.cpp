@@ -93,6 +93,17 @@ operation arithmetic(const std::string& name) {
   });
 }
 
+/// It runs on blobs, after the steps that are `before` it.
+operation of_objects(const std::string& name, const std::string& before, const std::string& recipe) {
+  return {
+      name, {{"blur", {"1", "6"}}}, [=](const trial& t) {
+        const image blobs = parse_recipe("gaussian --sigma " + t["blur"] + " threshold mean " + before)(t.input, t.on);
+        const pipeline chain = parse_recipe(recipe);
+        const array output = chain(blobs, t.on).samples();
+        return work{bytes_of(blobs.samples()), bytes_of(output), [=](const executor& on) { chain(blobs, output, on); }};
+      }};
+}
+
 pipeline lighting(const trial& t) {
   light_options lights{.ambient = 0.3};
   const i64 side = t.integer("spots-a-side");
@@ -387,6 +398,16 @@ std::vector<operation> entries() {
                                    const auto&... to) { return scan(data, to..., {.segments = cut}, on); }),
       step("offsets"),
       step("select", {{"gt", {"0", "2", "100"}}, {"divisible-by", {"no", "no", "3"}}, {"indices", {"no", "yes"}}}),
+      of_objects("label", "", "label"),
+      of_objects("fill-holes", "", "fill-holes"),
+      of_objects("distance", "", "distance"),
+      of_objects("split-objects", "", "split-objects"),
+      of_objects("relabel", "label", "relabel"),
+      of_objects("expand-labels", "label", "expand-labels 5"),
+      of_objects("filter-objects", "label", "filter-objects --min-pixels 30"),
+      of_objects("overlay", "label", "overlay @input --outline"),
+      of_objects("watershed", "distance",
+                 "maxima --size 9 label as seeds use @input negate watershed --seeds @seeds --mask @input"),
       built("chain", {{"first", links}, {"second", links}, {"third", links}}, chaining),
       reduction("sum", [](const auto&... all) { return sum(all...); }),
       reduction("mean", [](const auto&... all) { return mean(all...); }),

@@ -65,6 +65,7 @@ enum class step_family : std::uint8_t {
   arithmetic,
   geometry,
   filter,
+  objects,
   reduce,
   arrays,
   graph  ///< `as`, `use` and `save`, which steer a pipeline and are no functions.

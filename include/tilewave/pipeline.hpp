@@ -18,6 +18,7 @@
 #include <tilewave/keys.hpp>
 #include <tilewave/light.hpp>
 #include <tilewave/missing.hpp>
+#include <tilewave/objects.hpp>
 #include <tilewave/project.hpp>
 #include <tilewave/scan.hpp>
 #include <tilewave/select.hpp>
@@ -89,6 +90,25 @@ class TILEWAVE_API pipeline {
   pipeline& closing(const window_options& options) { return append(tilewave::closing.with(options)); }
   pipeline& tophat(const window_options& options) { return append(tilewave::tophat.with(options)); }
   pipeline& convolve(const operand& kernel, const convolve_options& options = {});
+
+  pipeline& label(const label_options& options = {}) { return append(tilewave::label.with(options)); }
+  pipeline& relabel(const planes_options& options = {}) { return append(tilewave::relabel.with(options)); }
+  pipeline& fill_holes(const planes_options& options = {}) { return append(tilewave::fill_holes.with(options)); }
+  pipeline& measure(const measure_options& options = {}) { return append(tilewave::measure.with(options)); }
+  pipeline& filter_objects(const filter_objects_options& options) {
+    return append(tilewave::filter_objects.with(options));
+  }
+  pipeline& distance(const distance_options& options = {}) { return append(tilewave::distance.with(options)); }
+  pipeline& expand_labels(const expand_labels_options& options) {
+    return append(tilewave::expand_labels.with(options));
+  }
+  pipeline& maxima(const maxima_options& options) { return append(tilewave::maxima.with(options)); }
+  pipeline& watershed(const watershed_options& options) { return append(tilewave::watershed.with(options)); }
+  pipeline& split_objects(const split_objects_options& options = {}) {
+    return append(tilewave::split_objects.with(options));
+  }
+  pipeline& overlay(const overlay_options& options) { return append(tilewave::overlay.with(options)); }
+  pipeline& colorize(const colorize_options& options = {}) { return append(tilewave::colorize.with(options)); }
 
   pipeline& project(const project_options& options = {}) { return append(tilewave::project.with(options)); }
   pipeline& summarize(const summarize_options& options = {}) { return append(tilewave::summarize.with(options)); }

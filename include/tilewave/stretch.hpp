@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include <tilewave/step.hpp>
 
@@ -11,6 +12,9 @@ struct stretch_options {
   interval range{};                        ///< lo and hi themselves. By default the finite minimum and maximum.
   std::optional<tilewave::dtype> dtype{};  ///< The result's type. By default the input's.
   bool per_channel = false;                ///< Measure each `c` and `s` apart.
+
+  /// The letters, from "tzcs", of the axes whose positions are each measured apart. `per_channel` adds `c` and `s`.
+  std::string per{};
 };
 
 /// Stretches contrast: `(p - lo) * white / (hi - lo)`, clamped to 0..white of the result.

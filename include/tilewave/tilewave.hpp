@@ -19,6 +19,7 @@
 #include <tilewave/light.hpp>
 #include <tilewave/map.hpp>
 #include <tilewave/missing.hpp>
+#include <tilewave/objects.hpp>
 #include <tilewave/operand.hpp>
 #include <tilewave/permute.hpp>
 #include <tilewave/pipeline.hpp>

@@ -4,8 +4,10 @@
 // result has the input's type and shape.
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <tilewave/step.hpp>
 
@@ -29,13 +31,21 @@ struct gamma_options {
 /// `white * (p / white) ^ exponent`.
 inline constexpr step<gamma_options> gamma{"gamma"};
 
+/// How a threshold is found. `huang` and `imagej` are ImageJ's Huang and Default, and the others are scikit-image's.
+/// `local` gives each pixel its own: the mean of a window.
+enum class threshold_method : std::uint8_t { otsu, triangle, li, yen, isodata, mean, huang, imagej, local };
+
 struct threshold_options {
-  /// By default Otsu's value, as scikit-image computes it from the finite colour samples that can be seen.
+  /// By default the method finds it, from the finite colour samples that can be seen.
   std::optional<scalar> value{};
 
-  /// The letters, from "tzcs", of the axes whose positions each get an Otsu's value of their own; or "none". By default
-  /// they are `c`, and `s` unless its samples are red, green and blue.
+  /// The letters, from "tzcs", of the axes whose positions each get a value of their own; or "none". By default they
+  /// are `c`, and `s` unless its samples are red, green and blue.
   std::string per{};
+
+  threshold_method method = threshold_method::otsu;
+  std::vector<std::int64_t> size{};  ///< For `local`: the window, as a filter has it.
+  double offset = 0;                 ///< For `local`: what is taken off the mean.
 };
 
 /// u8: 255 above the value, 0 elsewhere, and 127 for nodata. The comparison is exact, whatever the two types.

@@ -50,6 +50,7 @@ class call : public arguments {
 
   /// Likewise with its meaning: what a `tilewave.Image` says of itself, and then this call's options.
   image_view image_input(std::string_view name);
+  [[nodiscard]] bool has_bare_input() const { return is_bare_; }  ///< After `image_input`.
 
   /// A `tilewave.Lazy`. Whatever this call runs is ordered after the streams of its arrays.
   const lazy_image& lazy_input(nb::handle value);

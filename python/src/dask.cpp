@@ -1,5 +1,7 @@
 // What tilewave.dask needs to work on one block of an array.
 
+#include <algorithm>
+
 #include <array>
 
 #include "graph/margins.hpp"
@@ -43,7 +45,7 @@ nb::object mean_of_terms(call& current) {
 nb::object stretched_between(call& current) {
   const image_view input = current.image_input("image");
   const stretch_options options{current.bounds("percentiles"), current.bounds("range"), current.type("dtype"),
-                                current.flag("per_channel")};
+                                current.flag("per_channel"), current.text("per")};
   const std::vector<scalar> bounds = current.numbers("measured");
   std::vector<interval> measured;
   for (std::size_t i = 0; i + 1 < bounds.size(); i += 2) measured.emplace_back(bounds[i], bounds[i + 1]);
@@ -51,10 +53,13 @@ nb::object stretched_between(call& current) {
       current.run([&](const executor& on) { return detail::stretch_measured(input, measured, options, on); }));
 }
 
-nb::object otsu_level(call& current) {
+nb::object found_level(call& current) {
   const const_view counts = current.input("counts");
   const std::span bins(static_cast<const std::uint64_t*>(counts.data()), static_cast<std::size_t>(counts.size()));
-  return to_python(detail::otsu_level_of(bins, *current.type("dtype"), current.bounds("range")));
+  const std::vector<std::string>& methods = find_step("threshold")->parameters[0].words;
+  const auto method =
+      static_cast<threshold_method>(std::ranges::find(methods, current.text("method")) - methods.begin());
+  return to_python(detail::level_of_counts(bins, *current.type("dtype"), current.bounds("range"), method));
 }
 
 nb::object spots_in_file(call& current) {
@@ -73,7 +78,7 @@ std::span<const binding> dask_bindings() {
                                                       {"scan_after", scanned_after},
                                                       {"mean_of_terms", mean_of_terms},
                                                       {"stretch_measured", stretched_between},
-                                                      {"otsu_level", otsu_level},
+                                                      {"found_level", found_level},
                                                       {"read_spots", spots_in_file}});
   return all;
 }

@@ -139,6 +139,10 @@ void check_first_operand(call& current) {
   }
 }
 
+bool takes_volumes(const step_description& step) {
+  return step.family == step_family::objects && step.name != "overlay" && step.name != "colorize";
+}
+
 nb::object combine_arrays(call& current, const arithmetic_step& combine) {
   const const_view first = current.input("first");
   const operand second = current.operand_input(current, "second");
@@ -187,7 +191,12 @@ nb::object apply_step(call& current, const signature& form) {
     check_first_operand(current);
     if (is_bare) return combine_arrays(current, {form.step->name});
   }
-  const image_view input = current.image_input(form.input);
+  image_view input = current.image_input(form.input);
+  // A mask has no colours, so a bare one whose last axis has 3 or 4 positions is a volume, as in scikit-image.
+  if (const image_info& guessed = input.info(); current.has_bare_input() && !current.find("axes") &&
+                                                takes_volumes(*form.step) && guessed.axes.ends_with("yxs") &&
+                                                guessed.shape.rank() < 5)
+    input = image_view(input.samples(), {.axes = guessed.shape.rank() == 3 ? "zyx" : "tzyx", .nodata = guessed.nodata});
   pipeline chain;
   chain.then(read_step(form, current, current));
   return is_bare ? current.apply(chain, {input.samples(), {.alpha = false}}) : current.apply(chain, input);

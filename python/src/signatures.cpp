@@ -122,6 +122,7 @@ nb::dict describe(const signature& form) {
       !has_own_function(step) && (step.family == step_family::tone || step.family == step_family::arithmetic ||
                                   step.family == step_family::filter);
   fields["flattens"] = step.family == step_family::arrays;
+  fields["finds_objects"] = step.family == step_family::objects;
   fields["gives_table"] = step.gives_table;
   fields["summary"] = to_python(step.summary);
   fields["details"] = to_python(step.details);

@@ -101,7 +101,10 @@ argument_value read_value(const parameter_description& parameter, std::string_vi
     case parameter_kind::numbers:
     case parameter_kind::integers: return read_numbers(parameter, keyword, given);
     case parameter_kind::word: return parameter.words[given.choice(keyword, parameter.words)];
-    case parameter_kind::name: return given.text(keyword);
+    case parameter_kind::name: {
+      const std::string names = parameter.takes_names ? names_in(parameter, value) : "";
+      return names.empty() ? given.text(keyword) : names;
+    }
     case parameter_kind::type: return *given.type(keyword);
     case parameter_kind::image: return current.image_operand(given, keyword);
     case parameter_kind::operand: return current.operand_input(given, keyword);

@@ -36,7 +36,7 @@ _OPERANDS = {
     for keyword in argument.keywords
 }
 #: The operands whose samples are paired with the image's.
-_PAIRED = {"second", "operand", "valid", "mask", "values", "weights"}
+_PAIRED = {"second", "operand", "valid", "mask", "values", "weights", "seeds", "labels"}
 
 
 def with_operands(given: dict[str, Any]) -> dict[str, Any]:
@@ -157,11 +157,11 @@ def _paired(guest: Labelled, steps: Steps) -> Steps:
     for number, (name, given) in enumerate(steps):
         named |= {f"@{key}": value for key, value in given.items()} if name == "with_" else {}
         changes = {}
-        for keyword in given.keys() & (_PAIRED | {"image"}):
+        for keyword in given.keys() & (_PAIRED | {"image", "intensity"}):
             operand = named.get(given[keyword]) if isinstance(given[keyword], str) else given[keyword]
             labels = labels_of(operand) if name != "with_" else None
             if labels is not None and (keyword in _PAIRED or guest.has_dimensions_of(labels)):
-                axes = guest.axes_for(labels if keyword in _PAIRED else labels._replace(indexes={}), steps[:number])
+                axes = guest.axes_for(labels if keyword != "image" else labels._replace(indexes={}), steps[:number])
                 changes[keyword] = Image(operand, axes=axes)
         result.append((name, {**given, **changes}))
     return tuple(result)

@@ -47,10 +47,12 @@ def finished(held: Any, later: Mapping[str, Any], out: Any) -> Any:
 def lazy_step(name: str, keyword: str, given: Mapping[str, Any]) -> Any:
     image, later, rest = _split(given, keyword)
     if image._guest is not None:
-        for key in rest.keys() & {"second", "valid", "mask"}:
+        for key in rest.keys() & {"second", "valid", "mask", "seeds", "labels", "intensity"}:
             kind: type = type(rest[key])
             if kind is Lazy or is_guest(kind):
-                rest[key] = paired([image, lazy(rest[key])])[1][1]
+                first, rest[key] = paired([image, lazy(rest[key])])[1]
+                # An intensity may have more dimensions, and then it names the axes.
+                image = first if key == "intensity" else image
     settings = {"operand" if key == "second" else key: as_operand(value) for key, value in rest.items()}
     if name in TABLE_STEPS:
         return _core.direct.apply(caller=name, image=image, steps=((name, settings),), **later)

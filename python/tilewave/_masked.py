@@ -14,6 +14,7 @@ from ._image import Image, described
 from ._missing import kind_of, marked, marker_in, missing_in, narrowed, neighbour_of, widened
 from ._notes import undoing_moves
 from ._options import Finding, Number
+from ._signatures import OBJECT_STEPS
 
 Hidden: TypeAlias = np.ndarray[Any, Any]
 #: Runs a step on an image, with some of its keywords changed.
@@ -69,6 +70,9 @@ def stepped(name: str, keyword: str, array: Any, settings: Mapping[str, Any]) ->
         result, hidden = run(image), np.asarray(run(flags))
     elif name in _SAMPLE_WISE:
         result, hidden = _beside(run, image, hidden, settings.get("second"))
+    elif name in OBJECT_STEPS:
+        result = _of_objects(name, run, image, hidden)
+        hidden = np.zeros(result.shape, bool)
     elif name == "stretch":
         result = _stretched(run, image, hidden, settings)
     else:
@@ -108,12 +112,19 @@ def _stretched(run: Run, image: Image, hidden: Hidden, settings: Mapping[str, An
     found: list[Finding] = []
     run(_marked("stretch", image, hidden), on_found=found.append)
     ranges = found[0].ranges
-    if settings.get("per_channel") and image.alpha:
+    if settings.get("per_channel") and image.alpha and settings.get("per") in (None, "none"):
         colours = image.shape[image.axes.index("s")] - 1
         ranges = [each for at in range(0, len(ranges), colours) for each in (*ranges[at : at + colours], (0, 0))]
     if settings.get("on_found") is not None:
         settings["on_found"](found[0])
     return _core.stretch_measured(image=image, measured=ranges, **{**settings, "on_found": None})
+
+
+def _of_objects(name: str, run: Run, image: Image, hidden: Hidden) -> Image:
+    """What is hidden is background, and nothing of the result is missing."""
+    if name in ("maxima", "watershed", "colorize"):
+        return run(_marked(name, image, hidden))
+    return run(described(np.where(hidden, image.dtype.type(0), np.asarray(image)), image._describe()))
 
 
 def _around(name: str, run: Run, image: Image, hidden: Hidden) -> tuple[Image, Hidden]:

@@ -87,6 +87,7 @@ class Form(NamedTuple):
     input: str
     works_in_blocks: bool
     flattens: bool
+    finds_objects: bool
     gives_table: bool
     summary: str
     details: str
@@ -145,4 +146,5 @@ STEP_FORMS = [
     Form(**{**fields, "parameters": [Argument(**each) for each in fields["parameters"]]})
     for fields in _core.signatures()
 ]
+OBJECT_STEPS = {form.name for form in STEP_FORMS if form.finds_objects}
 TABLE_STEPS = {form.name for form in STEP_FORMS if form.gives_table}

@@ -192,6 +192,27 @@ image_info as_mask(image_info image) {
   return image;
 }
 
+image_info as_labels(image_info image, dtype type) {
+  image.nodata.reset();
+  image = with_new_values(as_mask(std::move(image)), type);
+  image.white = default_white(type);
+  image.metadata.classes = true;
+  return image;
+}
+
+image_info as_colours(image_info image, bool has_alpha) {
+  image.nodata.reset();
+  image = as_mask(std::move(image));
+  if (axis_of(image, 's') >= 0) image = without_axis(std::move(image), 's');
+  merge_positions(image.metadata, 's');
+  image.metadata.colour_chunks.clear();
+  image.axes += 's';
+  image.shape.push_back(has_alpha ? 4 : 3);
+  image.alpha = has_alpha;
+  image.alpha_is_assumed = false;
+  return image;
+}
+
 image_info with_other_values(image_info image) {
   forget_values(image, false);
   return image;

@@ -33,6 +33,12 @@ image_info with_new_values(image_info image, dtype type);
 /// New values that are 0 or 255, and another where they are missing.
 image_info as_mask(image_info image);
 
+/// New values that number objects, with 0 for the background. None is missing.
+image_info as_labels(image_info image, dtype type);
+
+/// New colours along `s`, as three bytes or with `has_alpha` four. The image has no more than those samples.
+image_info as_colours(image_info image, bool has_alpha);
+
 /// Values of the same type that no longer stand for what the image's did, as after `invert` or an edge filter. They
 /// have no calibration, classes, palette or display range.
 image_info with_other_values(image_info image);

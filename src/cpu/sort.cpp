@@ -1,4 +1,5 @@
 // A radix sort of as many leading bits as nearly tell the keys apart, and then the same for each group that is tied.
+// Keys without values go to a quicksort, which takes half the time where it has wide vectors.
 
 #include "kernels/sort.hpp"
 
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "core/host.hpp"
+#include "cpu/quicksort.hpp"
 #include "cpu/targets.hpp"
 
 #define HWY_TARGET_INCLUDE "cpu/sort.cpp"
@@ -162,6 +164,9 @@ class sorter {
     if (falls == 0) return items;
     const int top = static_cast<int>(std::bit_width(static_cast<Word>(highest - lowest)));
     const int bits = top - std::countr_zero(differing);
+    if constexpr (!HasValue) {
+      if (bits > widest_digit && try_quicksort(&items->key, count)) return items;
+    }
     const int count_bits = static_cast<int>(std::bit_width(static_cast<u64>(count)));
     const int widest = std::min(count_bits, widest_digit);
     const int passes = (std::min(bits, count_bits + 6) + widest - 1) / widest;

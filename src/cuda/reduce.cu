@@ -76,7 +76,7 @@ bool try_projecting(cuda_launch& on, const reduce_kernel& kernel) {
       const i64 threads = in.outer * in.inner / per_vector<T>;
       const bool is_in_vectors =
           is_aligned(in.data, 16) && (in.inner | in.length_stride | in.outer_stride) % per_vector<T> == 0;
-      if (kernel.what == measure::extremes && !in.filter.active && in.length > 0 && is_in_vectors &&
+      if (kernel.what == gathering::extremes && !in.filter.active && in.length > 0 && is_in_vectors &&
           threads >= on.limits().multiprocessors * reduce_threads) {
         on.run(project_extremes<T>, divide_up(threads, reduce_threads), reduce_threads, 0, kernel);
         return true;

@@ -92,6 +92,7 @@ struct access_rules {
   bool decodes_blocks = false;   ///< A source decodes a whole block for any sample of it.
   bool writes_in_order = false;  ///< A sink must get its chunks nearly in order.
   bool prefers_tiles = false;    ///< Square chunks cost less than runs of rows.
+  bool joins_chunks = false;     ///< Every cut makes more work, so chunks should be few.
   i64 least_chunk = 0;           ///< Bytes below which a chunk's reads are too short to be fast.
   codec_block block{};
   chunk_granule granule{};

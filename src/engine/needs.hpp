@@ -44,6 +44,12 @@ class needs {
   /// A contiguous array that the call has made and every chunk reads. It counts against the budget once a device.
   [[nodiscard]] const std::byte* table(const stored& source) const;
 
+  /// Likewise for one with an entry for each object, which comes on top of the budget.
+  template <class T>
+  [[nodiscard]] const T* object_table(const stored& source) const {
+    return is_survey() ? nullptr : reinterpret_cast<const T*>(lane_->table(source));
+  }
+
  private:
   [[nodiscard]] std::byte* take(i64 bytes, std::byte* (lane::*from_lane)(i64)) const;
 

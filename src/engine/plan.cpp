@@ -29,6 +29,8 @@ constexpr double hopeless_time = 1e11;           // is not worth starting on if 
 constexpr double cores_in_a_gpu = 500;
 
 i64 chunk_target(location worker, const demand& whole, i64 lanes) {
+  if (whole.access.joins_chunks)
+    return lanes == 1 ? max_array_bytes : std::max(whole.effort.traffic / (2 * lanes), mib);
   if (whole.data.has_files && whole.access.prefers_tiles) return tiled_file_chunk;
   if (!worker.is_gpu()) return whole.data.has_files || whole.data.is_out_of_reach ? file_chunk : cache_chunk;
   if (!whole.data.is_out_of_reach) return resident_buffers;

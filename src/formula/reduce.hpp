@@ -47,7 +47,7 @@ TW_FORMULA void shared_add(u64 (&words)[2], u128 amount) {
 }
 
 /// What a kernel gathers from its input.
-enum class measure : u8 { sum, moments, deviations, extremes, argmin, argmax };
+enum class gathering : u8 { sum, moments, deviations, extremes, argmin, argmax };
 
 /// The state of one thread for one result. Every accumulator has these members:
 ///   add<Filtered>(values, filter)   takes a small array of values
@@ -240,25 +240,25 @@ struct position_accumulator {
 
 /// Calls `function` with an empty accumulator that gathers `what` from values of `type`.
 template <class Function>
-void with_accumulator(measure what, dtype type, Function&& function) {
+void with_accumulator(gathering what, dtype type, Function&& function) {
   with_type(type, [&]<class T>(T) {
     constexpr bool has_moments = has_exact_moments(dtype_of<T>);
     switch (what) {
-      case measure::sum:
+      case gathering::sum:
         if constexpr (is_real<T>) {
           return function(real_accumulator<T, false>{});
         } else {
           return function(integer_accumulator<T, false>{});
         }
-      case measure::moments:
-      case measure::deviations:
+      case gathering::moments:
+      case gathering::deviations:
         if constexpr (has_moments) {
           return function(integer_accumulator<T, true>{});
         } else {
           return function(real_accumulator<T, true>{});
         }
-      case measure::extremes: return function(extremes_accumulator<T>{});
-      default: return function(position_accumulator<T>{.largest = what == measure::argmax});
+      case gathering::extremes: return function(extremes_accumulator<T>{});
+      default: return function(position_accumulator<T>{.largest = what == gathering::argmax});
     }
   });
 }

@@ -3,6 +3,7 @@
 #include "core/image.hpp"
 #include "engine/rearrange.hpp"
 #include "graph/describe.hpp"
+#include "graph/sources.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -75,6 +76,23 @@ vertex_ptr with_overrides(const vertex_ptr& image, const image_options& override
   const auto made = std::make_shared<vertex>(*same_order);
   made->given_order = overrides.axes;
   return made;
+}
+
+shape order_beside(const image_info& keys, const vertex& values) {
+  const std::string& own = values.image().axes;
+  std::string order = keys.axes;
+  std::ranges::copy_if(own, std::back_inserter(order), [&](char axis) { return axis_of(keys, axis) < 0; });
+  const bool has_the_keys_axes =
+      !is_bare_array(values) && order.size() == own.size() && std::ranges::all_of(keys.axes, [&](char axis) {
+        return length_of(keys, axis) == length_of(values.image(), axis);
+      });
+  return axis_positions(own, has_the_keys_axes ? order : own);
+}
+
+shape shape_beside(const image_info& keys, const vertex& values) {
+  shape lengths;
+  for (const i64 axis : order_beside(keys, values)) lengths.push_back(values.image().shape[static_cast<int>(axis)]);
+  return lengths;
 }
 
 }  // namespace tilewave::detail

@@ -29,4 +29,9 @@ vertex_ptr in_given_order(const vertex_ptr& image);
 /// The caller's axes take the new names, by position. Throws `invalid_argument` for an override that does not fit.
 vertex_ptr with_overrides(const vertex_ptr& image, const image_options& overrides);
 
+/// The order in which the axes of values meet their keys: the keys' own first, if it is an image that has those. And
+/// the values' shape in that order.
+shape order_beside(const image_info& keys, const vertex& values);
+shape shape_beside(const image_info& keys, const vertex& values);
+
 }  // namespace tilewave::detail

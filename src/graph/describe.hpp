@@ -60,6 +60,17 @@ class described {
     return *this;
   }
 
+  /// Text that is absent while it is empty.
+  described optional_text(std::string Options::* member, parameter_description parameter) const {
+    parameter.kind = parameter_kind::name;
+    return this->parameter(
+        std::move(parameter),
+        [=](const Options& options) {
+          return (options.*member).empty() ? argument_value() : argument_value(options.*member);
+        },
+        [=](Options& options, const argument_value& given) { options.*member = std::get<std::string>(given); });
+  }
+
   /// A parameter that is one more input, unless it is absent or a number.
   template <class T>
   described input(T Options::* member, parameter_description parameter) const {

@@ -77,7 +77,7 @@ template <number_member T>
 struct member_traits<std::vector<T>> {
   static void describe(parameter_description& parameter) { member_traits<T>::describe(parameter); }
   static argument_value get(const std::vector<T>& member, const parameter_description&) {
-    return std::vector<scalar>(member.begin(), member.end());
+    return member.empty() ? argument_value() : argument_value(std::vector<scalar>(member.begin(), member.end()));
   }
   static std::vector<T> set(const argument_value& value, const parameter_description&) {
     std::vector<T> member(numbers_in(value).size());

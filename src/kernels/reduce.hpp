@@ -105,7 +105,7 @@ struct result_writer {
 /// Reduces lines: either into tallies, which other chunks add to as well, or straight to results.
 struct reduce_kernel {
   reduction_input input;
-  measure what = measure::sum;
+  gathering what = gathering::sum;
   const centre* centres = nullptr;  ///< For deviations, one for each tally or result.
 
   tally* tallies = nullptr;  ///< Null to write results.

@@ -42,7 +42,7 @@ struct reduce_segments_kernel {
 
   /// For a float sum, all of which is in `sum`.
   TW_FORMULA void deliver_wide(wide_sum& sum, i64 segment, i64 count) const {
-    if (each.what == measure::deviations)
+    if (each.what == gathering::deviations)
       return each.results.deviations(segment, sum.rounded(), each.centres[segment], count);
     each.results.reals(segment, sum, count);
   }

@@ -74,3 +74,17 @@ def test_a_copy_is_shown_as_its_original(tilewave, imagej):
     for path, original, copy in zip(originals, seen[: len(originals)], seen[len(originals) :], strict=True):
         assert_array_equal(copy["planes"], original["planes"], err_msg=path)
         assert_array_equal(copy["displays"], original["displays"], err_msg=path)
+
+
+def test_huang_and_imagej_threshold_as_imagej_does(tilewave, imagej, program):
+    random, found, files = np.random.default_rng(2), [], []
+    for number, (dtype, scale) in enumerate([("uint8", 1), ("uint16", 0.7), ("uint16", 40), ("float32", 0.01)] * 4):
+        values = random.gamma(4, 5, (60, 80)) + (random.random((60, 80)) < random.random()) * random.uniform(40, 150)
+        files.append(f"{number}.tif")
+        tifffile.imwrite(files[-1], (values.clip(random.uniform(0, 20), 255) * scale).astype(dtype))
+        for method in ("huang", "imagej"):
+            found.append(np.count_nonzero(np.load(tilewave.run(files[-1], "mask.npy", "threshold", method))))
+    source = Path(__file__).with_name("ThresholdInImageJ.java")
+    assert found == [
+        int(line) for line in program("java", "-Djava.awt.headless=true", "-cp", JAR, source, *files).split()
+    ]

@@ -53,6 +53,21 @@ TEST(large, keys_pass_32_bits_on_the_cpu) {
   check_keys_are_counted(zeros, executor({.device = "cpu"}));
 }
 
+/// Two objects: a line down the left side, and the last pixel.
+void check_objects_are_found(const array& zeros, const executor& on) {
+  const view mask = zeros.reshaped({zeros.size() / 40000, 40000});
+  const std::int64_t height = mask.shape()[0];
+  fill(mask.sliced(1, 0, 1), 1);
+  fill(zeros.sliced(0, zeros.size() - 1, 1), 1);
+  const table rows = pipeline{}.label().measure().tabulate(lazy(image_view(mask)), on);
+  EXPECT_EQ(to_vector<std::int64_t>(rows.numbers("pixels")), (std::vector<std::int64_t>{height, 1}));
+  EXPECT_EQ(to_vector<std::int64_t>(rows.numbers("start_y")), (std::vector<std::int64_t>{0, height - 1}));
+}
+
+TEST(large, objects_pass_31_bits_on_the_cpu) {
+  check_objects_are_found(untouched_zeros(std::int64_t{54000} * 40000), executor({.device = "cpu"}));
+}
+
 class large_on_a_real_gpu : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -73,6 +88,16 @@ TEST_F(large_on_a_real_gpu, indices_and_counts_pass_32_bits) {
   scan(values, values);
   EXPECT_EQ(sum(values), values.size() + 1);
   EXPECT_EQ(minmax(values.sliced(0, 0, values.size() - 1)), (std::pair<scalar, scalar>(1, 1)));
+}
+
+TEST_F(large_on_a_real_gpu, objects_pass_32_bits) {
+  if (devices().at(1).free_memory < 70 * gib) GTEST_SKIP() << "the GPU has under 70 GiB free";
+  const array values(dtype::u8, {std::int64_t{110000} * 40000}, location::on_gpu());
+  fill(values, 0);
+  check_objects_are_found(values, default_executor());
+  const image_view mask(values.reshaped({110000, 40000}));
+  EXPECT_EQ((pipeline{}.label().stats(mask).whole.sum), 110002);
+  EXPECT_EQ((pipeline{}.calc("p == 0").distance().stats(mask).whole.max), 39999);
 }
 
 TEST_F(large_on_a_real_gpu, a_sort_passes_32_bits) {

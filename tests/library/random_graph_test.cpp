@@ -30,8 +30,13 @@ image as_bare_file(const image& result) {
 
 class graph_drawer {
  public:
-  graph_drawer(random_source& random, const image& input, fs::path folder, executor on)
-      : random_(random), folder_(std::move(folder)), on_(std::move(on)), graph_{input, "", input, {}} {}
+  /// With `keeps_axes`, nothing is flattened or saved without names for its axes.
+  graph_drawer(random_source& random, const image& input, fs::path folder, executor on, bool keeps_axes)
+      : random_(random),
+        keeps_axes_(keeps_axes),
+        folder_(std::move(folder)),
+        on_(std::move(on)),
+        graph_{input, "", input, {}} {}
 
   drawn_graph draw(std::int64_t words) && {
     while (words-- > 0) {
@@ -56,6 +61,7 @@ class graph_drawer {
     const bool is_picture = info.axes == "yx" && info.type == dtype::u8 && info.white == 255 && !info.nodata;
     const char* const format = is_picture ? "png" : info.axes.ends_with("yx") && random_() % 2 == 0 ? "tif" : "npy";
     const fs::path path = folder_ / fmt::format("saved{}.{}", graph_.saved.size(), format);
+    if (keeps_axes_ && path.extension() == ".npy") return;
     graph_.recipe += " save " + path.string();
     graph_.saved.emplace(path, path.extension() == ".tif" ? graph_.result : as_bare_file(graph_.result));
   }
@@ -69,6 +75,9 @@ class graph_drawer {
 
   /// Steps that do not suit the image are left out, and so are those that would leave little of it to test.
   void try_step(const std::string& words) {
+    for (const char* word : {"scan", "offsets", "permutation", "sort", "bincount", ".npy"}) {
+      if (keeps_axes_ && words.find(word) != std::string::npos) return;
+    }
     try {
       const image result = parse_recipe(words, operands_in(words))(graph_.result, on_);
       const std::int64_t count = result.samples().size();
@@ -93,6 +102,7 @@ class graph_drawer {
   }
 
   random_source& random_;
+  bool keeps_axes_;
   fs::path folder_;
   executor on_;
   drawn_graph graph_;
@@ -107,11 +117,12 @@ array as_stored(const array& samples) { return samples.type() == dtype::bf16 ? c
 
 class random_graphs : public everywhere {
  protected:
-  drawn_graph draw(const std::vector<dtype>& types, std::int64_t most_samples) {
+  drawn_graph draw(const std::vector<dtype>& types, std::int64_t most_samples, bool keeps_axes = false) {
     const image_info layout = draw_layout(random, one_of(random, types), between(random, 500, most_samples));
     const numbers values = random_values(random, layout.type, layout.shape.count());
     const image input(make_array(layout.type, layout.shape, values), {.axes = layout.axes, .alpha = layout.alpha});
-    drawn_graph drawn = graph_drawer(random, input, folder_.path(), plain_cpu()).draw(between(random, 3, 16));
+    drawn_graph drawn =
+        graph_drawer(random, input, folder_.path(), plain_cpu(), keeps_axes).draw(between(random, 3, 16));
     drawn.recipe = "as v0" + drawn.recipe;
     return drawn;
   }
@@ -139,7 +150,7 @@ class random_graphs : public everywhere {
   }
 
   void TearDown() override {
-    EXPECT_LE(refused_, ran_ / 4 + 1);
+    EXPECT_LE(refused_ * 4, ran_);
     everywhere::TearDown();
   }
 
@@ -182,17 +193,13 @@ TEST_P(random_graphs, from_files_and_streams_have_the_bits_of_their_steps) {
 
 TEST_P(random_graphs, give_the_same_for_axes_in_any_order) {
   repeat(10, [&] {
-    drawn_graph drawn = draw(all_types, 10'000);
+    drawn_graph drawn = draw(all_types, 10'000, true);
     const std::string& usual = drawn.input.info().axes;
     const auto positions = [](const std::string& from, const std::string& to) {
       shape order;
       for (const char axis : to) order.push_back(static_cast<std::int64_t>(from.find(axis)));
       return order;
     };
-    // What is flattened, or saved with no names for its axes, keeps the caller's order.
-    for (const char* word : {"scan", "offsets", "permutation", "sort", "bincount", ".npy"}) {
-      if (drawn.recipe.find(word) != std::string::npos) return;
-    }
     std::string axes = usual;
     std::ranges::shuffle(axes, random);
     const image turned(copy(drawn.input.samples().permuted(positions(usual, axes)), location::host()),

@@ -104,7 +104,9 @@ WHITES |= dict.fromkeys(["cast", "stretch", "threshold"], 255)
 #: Those that `check_the_plane` follows.
 OF_THE_PLANE = {"spacing_x", "spacing_y", "geotiff"}
 
-STEPS = {form.name: form for form in STEP_FORMS if form.is_method and not form.flattens and not form.gives_table}
+FORMS = [form for form in STEP_FORMS if form.is_method and not form.flattens and not form.gives_table]
+STEPS = {form.name: form for form in FORMS if not form.finds_objects}
+OBJECT_STEPS = {form.name: form for form in FORMS if form.finds_objects}
 
 
 @pytest.fixture
@@ -185,6 +187,21 @@ def test_a_step_keeps_a_masks_pixels_missing(name, example_files):
     source = image_with("zyxs", {**known, "mask": {"width": 740, "height": 530, "edges": edges.tobytes()}})
     result, _ = quietly(example_files(STEPS[name], source), source)
     check_the_plane(tw.cast(source, "f32"), tw.cast(result, "f32"), name)
+
+
+@pytest.mark.parametrize("name", OBJECT_STEPS)
+def test_a_step_of_objects_keeps_where_the_pixels_lie(name, everything, example_files):
+    source = everything[..., :64, :80, 0].transpose(4, 2, 1, 0, 3)
+    result, _ = quietly(example_files(OBJECT_STEPS[name], source), source)
+    is_picture = name in ("overlay", "colorize")
+    assert (result.axes, result.shape[:5], result.nodata) == ("xczty" + "s" * is_picture, source.shape, None)
+    for key in [*OF_THE_PLANE, "spacing_z", "spacing_t", "unit", "channels"]:
+        assert result.metadata[key] == source.metadata[key], key
+    keeps_values = name in ("filter_objects", "expand_labels")
+    assert ("calibrations" in result.metadata) == keeps_values
+    assert ("classes" in result.metadata) == (
+        keeps_values or name in ("label", "relabel", "watershed", "split_objects")
+    )
 
 
 # Formats.

@@ -67,6 +67,19 @@ void add_array_jobs(std::vector<named_job>& jobs, const array& values) {
   add("norm", [=](const executor& on) { return make_array(dtype::f64, {norm(values, on)}); });
 }
 
+void add_object_jobs(std::vector<named_job>& jobs, const array& values) {
+  const auto add = [&](const std::string& name, const std::string& recipe) {
+    jobs.push_back({name + " f32", [=, steps = parse_recipe(recipe)](const executor& on) {
+                      return steps.gives_table() ? steps.tabulate(lazy(image_view(values)), on).numbers("stddev")
+                                                 : steps(values, on).samples();
+                    }});
+  };
+  add("measure", "threshold 0.05 label measure --intensity @input");
+  add("fill-holes", "threshold 0 fill-holes distance");
+  add("expand-labels", "threshold 0.2 label filter-objects --not-on-border expand-labels 3 colorize");
+  add("watershed", "maxima --prominence 0.3 label as seeds use @input watershed --seeds @seeds");
+}
+
 }  // namespace
 
 std::vector<named_job> every_job(std::int64_t height, location where) {
@@ -80,6 +93,7 @@ std::vector<named_job> every_job(std::int64_t height, location where) {
                       }});
     }
   }
+  add_object_jobs(jobs, noise(dtype::f32, {height, width}, where));
   std::vector<std::int32_t> order(height * width);
   std::iota(order.begin(), order.end(), 0);
   const array keys = copy(order, where);

@@ -54,6 +54,8 @@ class recipes {
         {"opening", window},
         {"closing", window},
         {"tophat", window},
+        {"watershed", [&] { return "--seeds " + (is_large() ? std::string("@input") : plane_file()); }},
+        {"overlay", [&] { return (is_large() ? std::string("@input") : plane_file()) + " --outline"; }},
         {"convolve", [&] { return file_of("kernel", {between(random_, 1, 7), 5}); }}};
     return known.contains(name) ? name + " " + known.at(name)() : find_step(name)->example;
   }

@@ -1,4 +1,4 @@
-"""Histograms of a Dask array, and the exact percentiles and Otsu's level that follow from them."""
+"""Histograms of a Dask array, and the exact percentiles and thresholds that follow from them."""
 
 from __future__ import annotations
 
@@ -123,7 +123,7 @@ def percentiles_of(
     ]
 
 
-def otsu_level(array: da.Array, nodata: Number | None, where: Where) -> int | float:
+def found_level(method: str, array: da.Array, nodata: Number | None, where: Where) -> int | float:
     low, high = finite_range(array, nodata, where) or (0, 0)
     if low == high:
         return low
@@ -134,4 +134,4 @@ def otsu_level(array: da.Array, nodata: Number | None, where: Where) -> int | fl
         bins = span // width + 1
         high = low + bins * width
     counts = np.ascontiguousarray(count_bins(array, bins, (low, high), nodata, where), np.uint64)
-    return _core.otsu_level(counts=counts, dtype=array.dtype, range=(low, high))
+    return _core.found_level(method=method, counts=counts, dtype=array.dtype, range=(low, high))

@@ -19,7 +19,8 @@ from .._image import Image, described
 from .._labelled import Labelled
 from .._options import Bounds, Finding
 from ._blocks import Block, Filter, known, with_default_mode
-from ._counts import finite_range, interpolated_bound, otsu_level, percentiles_of
+from ._counts import finite_range, found_level, interpolated_bound, percentiles_of
+from ._filters import by_footprint
 from ._guests import operand_guest
 from ._picture import Picture, Stepped, first_pixel, in_any_block
 
@@ -46,6 +47,9 @@ def _stretch_measured(image: Any, **arguments: Any) -> Any:
 def stretch(step: Callable[..., Any], picture: Picture, given: dict[str, Any]) -> Stepped:
     """Without a range it measures the image at once, and returns the rest as a Dask array."""
     percentiles, per_channel = given["percentiles"], given["per_channel"]
+    given = dict(given)
+    if given.pop("per") not in (None, "none"):
+        raise ValueError("stretch: in blocks it takes per_channel, and not per.")
     if given["range"] is not None or picture.samples.size == 0:
         return picture.apply(step, **given)
     sample = picture.rehearse(step, **given)
@@ -104,16 +108,19 @@ def _band_sets(picture: Picture, is_each_apart: bool) -> list[list[int]]:
 
 @with_default_mode
 def threshold(step: Callable[..., Any], picture: Picture, given: dict[str, Any]) -> Stepped:
-    """For Otsu's value it measures the image at once."""
+    """To find a value it measures the image at once."""
     if given["value"] is not None and not isinstance(given["value"], str):
         return picture.apply(step, **given)
+    if (method := (given["value"] or "otsu").strip().lower()) == "local":
+        return by_footprint(step, picture, given)
     sample, axes, run = picture.rehearse(step, **given), picture.axes, picture.runner(step)
     per = (given["per"] or "cs").lower()
     apart = {axis: _each(picture.length(axis)) for axis in "tzc" if axis in axes and axis in per}
     sets = _band_sets(picture, bool(given["per"])) if "s" in per else [list(range(picture.colours()))]
     areas = [dict(zip(apart, each, strict=True)) for each in itertools.product(*apart.values())]
     levels = [
-        [otsu_level(picture.visible(area, bands), picture.nodata, picture.where) for bands in sets] for area in areas
+        [found_level(method, picture.visible(area, bands), picture.nodata, picture.where) for bands in sets]
+        for area in areas
     ]
     owners = [number for _, number in sorted((band, number) for number, each in enumerate(sets) for band in each)]
     picture.report(Finding("threshold", [own[at] for own in levels for at in (owners if len(sets) > 1 else [0])], []))

@@ -6,7 +6,6 @@
 #include "engine/rearrange.hpp"
 #include "graph/axis_order.hpp"
 #include "graph/describe.hpp"
-#include "graph/sources.hpp"
 #include "operations/arrays/select.hpp"
 #include "operations/arrays/selection.hpp"
 #include "operations/point/missing_samples.hpp"
@@ -23,26 +22,19 @@ struct select_arguments : select_options {
 
 constexpr step<select_arguments> select_step{"select"};
 
-/// The order in which the mask is read: the input's if it is an image with the same axes, and else its own.
-const std::string& mask_order(const image_info& input, const vertex& mask) {
-  const std::string& own = mask.image().axes;
-  return !is_bare_array(mask) && std::ranges::is_permutation(own, input.axes) ? input.axes : own;
-}
-
 node_ptr lower(const lowering& in, const select_arguments& given) {
   select_options options = given;
   options.nodata = in.info().nodata;
   if (in.inputs.size() == 1) return selected(in.call, in.samples(), nullptr, options);
-  const shape order = axis_positions(in.info(1).axes, mask_order(in.info(), *in.inputs[1].source));
   const node_ptr mask = marker_of(in.info(1)) ? foreground_of(in.image(1)) : in.samples(1);
-  return selected(in.call, in.samples(), permuted(in.call, mask, order), options);
+  return selected(in.call, in.samples(), permuted(in.call, mask, order_beside(in.info(), *in.inputs[1].source)),
+                  options);
 }
 
 image_info infer(const inference& in, const select_arguments& options) {
   const image_info& input = in.image();
   compile_selection(input.type, options);
-  if (in.inputs.size() > 1 && knows_lengths(in))
-    check_mask_shape(with_order(in.image(1), mask_order(input, *in.inputs[1])).shape, input.shape);
+  if (in.inputs.size() > 1 && knows_lengths(in)) check_mask_shape(shape_beside(input, *in.inputs[1]), input.shape);
   return bare_image(options.indices ? dtype::i64 : input.type, {input.shape.count()});
 }
 

@@ -1,4 +1,5 @@
 #include "engine/rearrange.hpp"
+#include "graph/axis_order.hpp"
 #include "operations/arrays/select.hpp"
 #include "operations/ordering/line_steps.hpp"
 #include "operations/ordering/ordering.hpp"
@@ -46,12 +47,7 @@ constexpr table_step<keyed_arguments> sort_by_key_step{"sort-by-key"};
 constexpr table_step<keyed_arguments> reduce_by_key_step{"reduce-by-key"};
 constexpr i64 most_value_columns = 1024;
 
-shape paired_shape(const inference& in) {
-  shape lengths;
-  for (const i64 axis : order_beside(in.image(), *in.inputs[1]))
-    lengths.push_back(in.image(1).shape[static_cast<int>(axis)]);
-  return lengths;
-}
+shape paired_shape(const inference& in) { return shape_beside(in.image(), *in.inputs[1]); }
 
 node_ptr paired_values(const lowering& in) {
   return permuted(in.call, in.samples(1), order_beside(in.info(), *in.inputs[1].source));
@@ -97,11 +93,11 @@ const auto sort_by_key_description =
         })
         .lower([](const lowering& in, const keyed_arguments& options) {
           const flat_lines keys(in.call, in.check, in.samples(), std::nullopt, nullptr);
-          const i64 width = row_shape(in.check, in.info().shape, paired_values(in)->lengths()).count();
+          const node_ptr values = paired_values(in);
+          const i64 width = row_shape(in.check, in.info().shape, values->lengths()).count();
           const sort_request request =
               request_for("sort-by-key", keys, {.descending = options.descending, .nodata = in.info().nodata});
-          const sorted_nodes found =
-              sorted_by_key(in.call, request, reshaped(paired_values(in), {keys.values->count(), width}));
+          const sorted_nodes found = sorted_by_key(in.call, request, reshaped(values, {keys.values->count(), width}));
           return keyed_columns(in.call, found.keys, found.values);
         });
 

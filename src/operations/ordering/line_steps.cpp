@@ -1,10 +1,6 @@
 #include "operations/ordering/line_steps.hpp"
 
-#include <algorithm>
-
 #include "core/meaning.hpp"
-#include "graph/axis_order.hpp"
-#include "graph/sources.hpp"
 
 namespace tilewave::detail {
 
@@ -38,17 +34,6 @@ image_info lines_result(const inference& in, char letter, dtype type, bool keeps
   if (letter != 0) position_of(in.check, input, letter);
   if (in.inputs.size() > 1) check_offsets(in.check, in.image(1).type, in.image(1).shape);
   return rearranged_image(input, type, letter != 0 ? input.shape : shape{input.shape.count()}, letter, keeps_values);
-}
-
-shape order_beside(const image_info& keys, const vertex& values) {
-  const std::string& own = values.image().axes;
-  std::string order = keys.axes;
-  std::ranges::copy_if(own, std::back_inserter(order), [&](char axis) { return axis_of(keys, axis) < 0; });
-  const bool has_the_keys_axes =
-      !is_bare_array(values) && order.size() == own.size() && std::ranges::all_of(keys.axes, [&](char axis) {
-        return length_of(keys, axis) == length_of(values.image(), axis);
-      });
-  return axis_positions(own, has_the_keys_axes ? order : own);
 }
 
 parameter_description axis_parameter(std::string help) {

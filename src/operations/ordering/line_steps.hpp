@@ -20,9 +20,6 @@ image_info rearranged_image(const image_info& input, dtype type, const shape& le
 /// The result of a step with one value for each of its input's.
 image_info lines_result(const inference& in, char letter, dtype type, bool keeps_values);
 
-/// The order in which the axes of values meet their keys: the keys' own first, if it is an image that has those.
-shape order_beside(const image_info& keys, const vertex& values);
-
 /// The step's second input, if it has one.
 inline node_ptr offsets_in(const lowering& in) { return in.inputs.size() > 1 ? in.samples(1) : nullptr; }
 

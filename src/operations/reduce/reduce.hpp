@@ -61,6 +61,6 @@ void store_reduced_segments(context& call, const node_ptr& flat, const segment_l
 
 result_writer writer_for(const reduction& how, dtype input);
 bool can_fault(const reduction& how, dtype input, i64 length);
-measure measure_for(statistic what, dtype type);
+gathering measure_for(statistic what, dtype type);
 
 }  // namespace tilewave::detail

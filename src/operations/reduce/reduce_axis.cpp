@@ -26,14 +26,14 @@ bool can_fault(const reduction& how, dtype input, i64 length) {
   return how.what == statistic::sum && !is_float(input) && (size_of(input) == 8 || length >= i64{1} << 31);
 }
 
-measure measure_for(statistic what, dtype type) {
+gathering measure_for(statistic what, dtype type) {
   switch (what) {
     case statistic::sum:
-    case statistic::mean: return measure::sum;
-    case statistic::stddev: return has_exact_moments(type) ? measure::moments : measure::deviations;
-    case statistic::argmin: return measure::argmin;
-    case statistic::argmax: return measure::argmax;
-    default: return measure::extremes;
+    case statistic::mean: return gathering::sum;
+    case statistic::stddev: return has_exact_moments(type) ? gathering::moments : gathering::deviations;
+    case statistic::argmin: return gathering::argmin;
+    case statistic::argmax: return gathering::argmax;
+    default: return gathering::extremes;
   }
 }
 
@@ -64,7 +64,7 @@ class reduce_node final : public kernel_node<line_supplies> {
  private:
   [[nodiscard]] line_supplies state_needs(needs need, const box& region) const override {
     const box source = source_of(region);
-    const bool has_centres = measure_for(how_.what, input_->type()) == measure::deviations;
+    const bool has_centres = measure_for(how_.what, input_->type()) == gathering::deviations;
     return {need.read(*input_, source, dense_axes(source.extent)),
             need.scratch(has_centres ? region.count() * i64{sizeof(centre)} : 0),
             need.zeros<u64>(can_fault(how_, input_->type(), length_) ? 1 : 0)};
@@ -107,9 +107,9 @@ class reduce_node final : public kernel_node<line_supplies> {
 
   static const centre* find_centres(lane& on, reduce_kernel kernel, std::byte* room) {
     kernel.results = {.what = statistic::centre, .output = room};
-    kernel.what = measure::sum;
+    kernel.what = gathering::sum;
     on.launch(kernel);
-    kernel.what = measure::extremes;
+    kernel.what = gathering::extremes;
     if (kernel.input.type == dtype::f64) on.launch(kernel);
     return &kernel.results.centre_at(0);
   }
@@ -258,7 +258,7 @@ grouped_input::grouped_input(context& call, const checker& check, const node_ptr
 
 tally_set gather_for(context& call, const node_ptr& input, statistic what, tally_request request) {
   if (what == statistic::stddev) return gather_spread(call, input, request);
-  if (what <= statistic::mean) request.sums = measure::sum;
+  if (what <= statistic::mean) request.sums = gathering::sum;
   request.extremes = what >= statistic::min;
   request.argmin = what == statistic::argmin;
   request.argmax = what == statistic::argmax;
@@ -274,8 +274,8 @@ void store_reduced(context& call, const node_ptr& input, std::optional<int> axis
   const stored target = stored::find(output);
   const stored* const source = input->memory();
   // Tallies take a second launch to finish, which would be much of the time for so little.
-  const measure what = measure_for(how.what, input->type());
-  const bool has_exact_sum = what == measure::deviations || (what == measure::sum && is_float(input->type()));
+  const gathering what = measure_for(how.what, input->type());
+  const bool has_exact_sum = what == gathering::deviations || (what == gathering::sum && is_float(input->type()));
   const i64 bytes = input->bytes_in(input->lengths());
   const bool is_short = !axis && source != nullptr && source->where.is_gpu() && is_plain(source->elements) &&
                         !has_exact_sum && bytes > 0 && bytes <= std::min(4 * mib, call.host_budget() / 8);

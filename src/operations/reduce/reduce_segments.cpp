@@ -17,9 +17,9 @@ void launch_after_centres(lane& on, reduce_segments_kernel kernel, std::byte* ce
   if (centres != nullptr) {
     reduce_segments_kernel first = kernel;
     first.each.results = {.what = statistic::centre, .output = centres};
-    first.each.what = measure::sum;
+    first.each.what = gathering::sum;
     on.launch(first);
-    first.each.what = measure::extremes;
+    first.each.what = gathering::extremes;
     if (kernel.each.input.type == dtype::f64) on.launch(first);
     kernel.each.centres = reinterpret_cast<const centre*>(centres);
   }
@@ -43,7 +43,7 @@ void store_reduced_segments(context& call, const node_ptr& flat, const segment_l
   const auto supplies = [&](needs need, const segment_batch& batch) {
     return std::pair(
         need.read(*input, batch.elements()),
-        need.scratch(bare.each.what == measure::deviations ? batch.segments.count * i64{sizeof(centre)} : 0));
+        need.scratch(bare.each.what == gathering::deviations ? batch.segments.count * i64{sizeof(centre)} : 0));
   };
   run_segments(call, list,
                {.name = join_labels(input->label(), how.name),

@@ -53,7 +53,7 @@ summary summary_of(const tally_set& tallies, i64 index) {
 void add_deviations(context& call, const image_node& input, const tally_set& first_pass,
                     const std::vector<summary*>& rows) {
   tally_request request = channel_request(input.info, "deviations", first_pass.count > 1, skip::nan);
-  request.sums = measure::deviations;
+  request.sums = gathering::deviations;
   request.centres = first_pass.find_centres(call);
   const tally_set deviations = gather_tallies(call, input.samples, request).on_host(call);
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -122,7 +122,7 @@ statistics summarise(context& call, image_node input, const stats_options& optio
   if (has_distribution || !has_exact_moments(image.type)) input.samples = for_rereading(call, input.samples);
 
   tally_request request = channel_request(image, "stats", apart, skip::nan);
-  request.sums = has_exact_moments(image.type) ? measure::moments : measure::sum;
+  request.sums = has_exact_moments(image.type) ? gathering::moments : gathering::sum;
   request.argmin = request.argmax = request.flat_positions = true;
   const tally_set tallies = gather_tallies(call, input.samples, request).on_host(call);
 

@@ -48,13 +48,13 @@ void add_chunk(lane& on, const node& lines, const box& region, const tally_reque
   }
   if (!request.argmin && !request.argmax) {
     if (request.extremes)
-      on.launch(reduce_kernel{.input = input, .what = measure::extremes, .tallies = totals, .index = index});
+      on.launch(reduce_kernel{.input = input, .what = gathering::extremes, .tallies = totals, .index = index});
     return;
   }
 
   // Find the chunk's own extremes and then, while it is still at hand, the places of those that set a record.
   auto* const own = reinterpret_cast<tally*>(on.zeros(bytes_for(layout.count, false)));
-  on.launch(reduce_kernel{.input = input, .what = measure::extremes, .tallies = own, .index = index});
+  on.launch(reduce_kernel{.input = input, .what = gathering::extremes, .tallies = own, .index = index});
   locate_kernel locate{
       .input = input, .tallies = own, .earlier = totals, .index = index, .first_position = region.origin[1]};
   // One line may have been cut into rows.
@@ -155,7 +155,7 @@ tally_set gather_tallies(context& call, const node_ptr& input, const tally_reque
   tally_set result{.type = type,
                    .count = request.period * request.inner,
                    .length = request.period == 0 ? 0 : request.outer / request.period * request.length,
-                   .has_wide_sums = request.sums == measure::deviations || (request.sums && is_float(type))};
+                   .has_wide_sums = request.sums == gathering::deviations || (request.sums && is_float(type))};
   const bool has_positions = request.argmin || request.argmax;
   result.memory = fold(call, {.name = join_labels(input->label(), request.name),
                               .domain = lines->lengths(),
@@ -181,15 +181,15 @@ tally_set gather_tallies(context& call, const node_ptr& input, const tally_reque
 }
 
 tally_set gather_spread(context& call, node_ptr input, tally_request request) {
-  request.sums = measure::moments;
+  request.sums = gathering::moments;
   if (has_exact_moments(input->type())) return gather_tallies(call, input, request);
   input = for_rereading(call, input);
   tally_request first_pass = request;
   first_pass.name = "mean";
-  first_pass.sums = measure::sum;
+  first_pass.sums = gathering::sum;
   first_pass.extremes = input->type() == dtype::f64;
   request.centres = gather_tallies(call, input, first_pass).find_centres(call);
-  request.sums = measure::deviations;
+  request.sums = gathering::deviations;
   return gather_tallies(call, input, request);
 }
 

@@ -28,7 +28,7 @@ struct tally_request {
   i64 period = 1;
   value_filter filter{};
 
-  std::optional<measure> sums{};       ///< `sum`, `moments` or `deviations`.
+  std::optional<gathering> sums{};     ///< `sum`, `moments` or `deviations`.
   std::optional<temporary> centres{};  ///< For `deviations`: see `tally_set::find_centres`.
   bool extremes = false;
   bool argmin = false;  ///< These two imply `extremes`.

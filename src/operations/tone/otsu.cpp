@@ -1,18 +1,15 @@
-#include "operations/tone/otsu.hpp"
+#include "operations/tone/bin_methods.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
-#include "operations/partial.hpp"
+#include "formula/number.hpp"
 #include "operations/reduce/binning.hpp"
 #include "operations/reduce/histogram.hpp"
-#include "operations/reduce/tally.hpp"
 
 namespace tilewave::detail {
 namespace {
-
-using bin_counts = std::span<const u64>;
 
 /// The variance between the two classes, from exact moments.
 class exact_variances {
@@ -110,17 +107,6 @@ std::size_t rounded_split(bin_counts counts, const Centre& centre) {
   return best;
 }
 
-/// A bin's centre as NumPy computes it for samples of type `Real`.
-template <class Real>
-Real rounded_centre(const interval& range, std::size_t bins, std::size_t bin) {
-  const auto low = range.low().as<Real>();
-  const auto high = range.high().as<Real>();
-  const auto edge = [&](std::size_t index) {
-    return index == bins ? high : static_cast<Real>(index) * ((high - low) / static_cast<Real>(bins)) + low;
-  };
-  return (edge(bin) + edge(bin + 1)) / 2;
-}
-
 }  // namespace
 
 scalar otsu_level_of(bin_counts counts, dtype type, const interval& range) {
@@ -150,25 +136,6 @@ scalar otsu_level_of(bin_counts counts, dtype type, const interval& range) {
   if (type == dtype::f16) return level_in(float{}).as<half>();
   if (type == dtype::bf16) return level_in(float{}).as<bfloat>();
   return type == dtype::f64 ? level_in(double{}) : level_in(float{});
-}
-
-scalar otsu_level(context& call, const node_ptr& values, const std::optional<scalar>& nodata) {
-  interval range = finite_range(call, values, nodata);
-  if (call.is_dry()) range = {0, 255};
-  if (range.low() == range.high()) return range.low();
-  i64 bins = 256;
-  if (!is_float(values->type())) {
-    if (!counts_by_value(call, *values)) call.depend_on_values();
-    const i128 low = range.low().as<i128>();
-    const i128 span = range.high().as<i128>() - low;
-    const i128 width = span / (i128{1} << 20) + 1;
-    bins = static_cast<i64>(span / width + 1);
-    range = {low, low + bins * width};
-  }
-  const value_filter filter = make_filter(values->type(), skip::nothing, nodata);
-  const temporary counts = call.on_host(count_bins(call, values, filter, bins, range));
-  return otsu_level_of({reinterpret_cast<const u64*>(counts.bytes()), static_cast<std::size_t>(bins)}, values->type(),
-                       range);
 }
 
 }  // namespace tilewave::detail

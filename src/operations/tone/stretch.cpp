@@ -6,12 +6,15 @@
 #include "core/meaning.hpp"
 #include "core/missing.hpp"
 #include "core/scalar.hpp"
+#include "engine/regroup.hpp"
+#include "graph/axis_order.hpp"
 #include "graph/describe.hpp"
 #include "kernels/stretch.hpp"
 #include "operations/partial.hpp"
 #include "operations/reduce/channels.hpp"
 #include "operations/reduce/histogram.hpp"
 #include "operations/reduce/percentile.hpp"
+#include "operations/tone/groups.hpp"
 #include "operations/tone/visible.hpp"
 
 namespace tilewave {
@@ -117,14 +120,18 @@ temporary terms_from_extremes(context& call, image_ref input, bool apart, const 
   return terms;
 }
 
-std::vector<interval> percentile_ranges(context& call, image_ref input, const interval& percentiles, bool apart) {
+interval between_percentiles(context& call, const node_ptr& values, const std::optional<scalar>& nodata,
+                             const interval& percentiles) {
   const std::vector<double> wanted{percentiles.low().as<double>(), percentiles.high().as<double>(), 0, 100};
+  const std::vector<scalar> found =
+      percentile_bounds(call, values, make_filter(values->type(), skip::not_finite, nodata), wanted);
+  return found[0] < found[1] ? interval{found[0], found[1]} : interval{found[2], found[3]};
+}
+
+std::vector<interval> percentile_ranges(context& call, image_ref input, const interval& percentiles, bool apart) {
   std::vector<interval> ranges;
-  for (const node_ptr& values : apart ? channels_of(call, input) : std::vector{colour_of(call, input)}) {
-    const std::vector<scalar> found =
-        percentile_bounds(call, values, make_filter(input.info.type, skip::not_finite, input.info.nodata), wanted);
-    ranges.push_back(found[0] < found[1] ? interval{found[0], found[1]} : interval{found[2], found[3]});
-  }
+  for (const node_ptr& values : apart ? channels_of(call, input) : std::vector{colour_of(call, input)})
+    ranges.push_back(between_percentiles(call, values, input.info.nodata, percentiles));
   return ranges;
 }
 
@@ -201,6 +208,44 @@ bool may_be_cramped(dtype type, const stretch_options& options) {
   return is_long_integer(type) && precision_of(type, options.dtype.value_or(type), options) != precision::exact;
 }
 
+bool has_groups(const stretch_options& options) { return !options.per.empty() && options.per != "none"; }
+
+std::string letters_of(const stretch_options& options) { return options.per + (options.per_channel ? "cs" : ""); }
+
+std::vector<interval> ranges_of_groups(const lowering& in, const stretch_options& options) {
+  finding found{"stretch"};
+  const image_node input{for_rereading(in.call, in.samples()), in.info()};
+  for_each_group(in.call, input, letters_of(options), [&](const node_ptr& values, const auto& nodata, const auto&) {
+    found.ranges.push_back(options.percentiles ? between_percentiles(in.call, values, nodata, options.percentiles)
+                                               : finite_range(in.call, values, nodata));
+  });
+  if (in.call.takes_findings()) in.call.report(found);
+  return std::move(found.ranges);
+}
+
+/// From those, a range for each sample of each plane.
+std::vector<interval> ranges_of_planes(const image_info& image, const stretch_options& options,
+                                       const std::vector<interval>& of_groups) {
+  shape groups = shape_of_groups(image, letters_of(options));
+  if (image.alpha && groups[groups.rank() - 1] > 1) --groups[groups.rank() - 1];
+  const shape planes = shape_with_plane(image, 1, 1);
+  std::vector<interval> ranges;
+  for (i64 index = 0; index < planes.count(); ++index) {
+    shape position = planes;
+    i64 rest = index;
+    for (int axis = planes.rank() - 1; axis >= 0; rest /= planes[axis--])
+      position[axis] = rest % planes[axis] % groups[axis];
+    ranges.push_back(of_groups.at(static_cast<std::size_t>(flat_index(position, groups))));
+  }
+  return ranges;
+}
+
+numbers bounds_of(const std::vector<interval>& ranges) {
+  numbers bounds;
+  for (const interval& range : ranges) bounds.values.insert(bounds.values.end(), {range.low(), range.high()});
+  return bounds;
+}
+
 footprint measuring_passes(const vertex& self, std::size_t, const stretch_options& options) {
   const image_info& input = self.inputs[0]->image();
   if (!options.percentiles) return footprint::folded();
@@ -211,6 +256,7 @@ footprint measuring_passes(const vertex& self, std::size_t, const stretch_option
 /// The low and the high bound of each range in turn, or the terms that they give.
 numbers measure_ranges(const lowering& in, const stretch_options& options) {
   const image_ref input = in.image();
+  if (has_groups(options)) return bounds_of(ranges_of_groups(in, options));
   const bool apart = is_per_channel(input.info, options);
   if (!options.percentiles && !may_be_cramped(input.info.type, options)) {
     const image_info result = stretched_info(input.info, options);
@@ -223,13 +269,14 @@ numbers measure_ranges(const lowering& in, const stretch_options& options) {
                                            ? percentile_ranges(in.call, seen, options.percentiles, apart)
                                            : extreme_ranges(in.call, seen, apart);
   if (in.call.takes_findings()) report_ranges(in.call, input.info, ranges);
-  numbers bounds;
-  for (const interval& range : ranges) bounds.values.insert(bounds.values.end(), {range.low(), range.high()});
-  return bounds;
+  return bounds_of(ranges);
 }
 
 const auto find_ranges = describe_part<stretch_options>("stretch")
-                             .infer([](const inference&, const stretch_options&) { return numbers_info{}; })
+                             .infer([](const inference& in, const stretch_options& options) {
+                               check_has_axes(in.check, in.image(), options.per);
+                               return numbers_info{};
+                             })
                              .needs(measuring_passes)
                              .lower(measure_ranges);
 
@@ -245,9 +292,23 @@ node_ptr lower_stretch(const lowering& in, const known_stretch& options) {
     if (found.fold_state) return stretched_by(in.image(), options, in.result(), *found.fold_state);
     for (std::size_t i = 0; i < found.values.size(); i += 2) ranges.emplace_back(found.values[i], found.values[i + 1]);
   }
-  if (may_be_cramped(in.info().type, options) && std::ranges::any_of(ranges, is_cramped))
-    return stretched_exactly(in.call, in.image(), options, ranges).samples;
-  return stretched_between(in.call, in.image(), options, ranges).samples;
+  const auto stretched = [&](image_ref input, const stretch_options& how) {
+    const bool is_exact = may_be_cramped(input.info.type, how) && std::ranges::any_of(ranges, is_cramped);
+    return (is_exact ? stretched_exactly(in.call, input, how, ranges) : stretched_between(in.call, input, how, ranges))
+        .samples;
+  };
+  if (!has_groups(options) || in.samples()->count() == 0) return stretched(in.image(), options);
+  // Every plane becomes a channel.
+  ranges = ranges_of_planes(in.info(), options, ranges);
+  image_info planes{
+      .type = in.info().type, .white = in.info().white, .alpha = in.info().alpha, .nodata = in.info().nodata};
+  planes.axes = 'c' + axes_in_order(in.info().axes, "yxs");
+  for (const char axis : planes.axes)
+    planes.shape.push_back(length_of(in.info(), axis) *
+                           (axis == 'c' ? length_of(in.info(), 't') * length_of(in.info(), 'z') : 1));
+  stretch_options apart = options;
+  apart.per_channel = true;
+  return regrouped(stretched({regrouped(in.samples(), planes.shape), planes}, apart), in.result().shape);
 }
 
 const auto apply_ranges = describe_part<known_stretch>("stretch")
@@ -270,8 +331,15 @@ const auto description =
         .parameter(&stretch_options::range, {"range", "LO,HI", "The values that become black and white"})
         .parameter(&stretch_options::dtype, {"dtype", "T", "The result's type, such as u8 or f32, if not the input's"})
         .parameter(&stretch_options::per_channel, {"per-channel", "", "Measure each channel apart"})
+        .optional_text(&stretch_options::per,
+                       {"per", "AXES", "Measure each position along these axes apart, such as tc"})
         .typed_by_output(&stretch_options::dtype)
-        .check(check_options)
+        .check([](const checker& check, stretch_options& options) {
+          check_options(check, options);
+          check_per(check, options.per);
+          if (options.range && has_groups(options))
+            check.refuse("--per is for a range that is measured. Leave one of them out.");
+        })
         .masks(mask_rule::widens)
         .expands_to([](const lazy& input, const stretch_options& options) {
           return options.range ? apply_ranges({options, {options.range}}, input)
@@ -280,12 +348,13 @@ const auto description =
 
 }  // namespace
 
-image detail::stretch_measured(const image_view& input, const std::vector<interval>& measured,
-                               const stretch_options& options, const executor& on) {
+image detail::stretch_measured(const image_view& input, const std::vector<interval>& measured, stretch_options options,
+                               const executor& on) {
   const checker check("stretch");
+  check_per(check, options.per);
   check_options(check, options);
   const i64 channels = options.per_channel ? channels_in(input.info()) : 1;
-  if (std::ssize(measured) != channels) check.refuse("it needs {} ranges.", channels);
+  if (std::ssize(measured) != channels && !has_groups(options)) check.refuse("it needs {} ranges.", channels);
   return apply_ranges({options, options.range ? std::vector{options.range} : measured}, lazy(input)).compute(on);
 }
 

@@ -2,88 +2,30 @@
 
 #include <cmath>
 
+#include <tilewave/arithmetic.hpp>
+#include <tilewave/calc.hpp>
+#include <tilewave/filter.hpp>
+
 #include "core/alpha.hpp"
 #include "core/meaning.hpp"
-#include "core/text.hpp"
-#include "graph/axis_order.hpp"
-#include "graph/describe.hpp"
 #include "operations/arithmetic/second_image.hpp"
 #include "operations/arrays/bound.hpp"
-#include "operations/geometry/pick_node.hpp"
-#include "operations/reduce/channels.hpp"
-#include "operations/tone/otsu.hpp"
-#include "operations/tone/visible.hpp"
+#include "operations/point/point_part.hpp"
+#include "operations/tone/groups.hpp"
+#include "operations/tone/levels.hpp"
 
 namespace tilewave::detail {
 namespace {
 
-using band_set = std::vector<i64>;
-
-bool is_apart(char axis, const threshold_options& options) {
-  return options.per.empty() ? axis == 'c' || axis == 's' : options.per.find(axis) != std::string::npos;
-}
-
-/// The positions along `s` that share a level. Alpha is in none.
-std::vector<band_set> band_sets(const image_info& image, const threshold_options& options) {
-  const auto colours = options.per.empty() ? colour_positions(image) : std::nullopt;
-  std::vector<band_set> sets(1);
-  for (i64 band = 0; band < length_of(image, 's') - (image.alpha ? 1 : 0); ++band) {
-    const bool is_pooled = !is_apart('s', options) || (colours && std::ranges::count(*colours, band) > 0);
-    (is_pooled ? sets[0] : sets.emplace_back()).push_back(band);
-  }
-  if (sets[0].empty()) sets.erase(sets.begin());
-  return sets;
-}
-
-/// The image's shape, with 1 along each axis whose positions all share a level.
-shape shape_of_levels(const image_info& image, const threshold_options& options) {
-  shape lengths = image.shape;
-  for (int axis = 0; const char name : image.axes) {
-    const bool differs = name == 's' ? band_sets(image, options).size() > 1 : is_apart(name, options);
-    if (!differs || image.shape.count() == 0) lengths[axis] = 1;
-    ++axis;
-  }
-  return lengths;
-}
-
-/// The planes of `image` that have the level at this flat position of `levels`, with all their bands.
-box planes_of_level(const image_info& image, const shape& levels, i64 position) {
-  box planes = whole(image.shape);
-  for (int axis = levels.rank() - 1; axis >= 0; --axis) {
-    if (levels[axis] > 1 && axis != axis_of(image, 's')) {
-      planes.origin[axis] = position % levels[axis];
-      planes.extent[axis] = 1;
-    }
-    position /= levels[axis];
-  }
-  return planes;
-}
+const std::vector<std::string> method_names{"otsu", "triangle", "li",     "yen",  "isodata",
+                                            "mean", "huang",    "imagej", "local"};
 
 numbers measure_levels(const lowering& in, const threshold_options& options) {
-  const shape lengths = shape_of_levels(in.info(), options);
-  const image_node seen = visible_part(in.image());
-  if (lengths.count() == 1) return {{otsu_level(in.call, colour_of(in.call, seen), seen.info.nodata)}};
-
-  const std::vector<band_set> sets = band_sets(in.info(), options);
-  const i64 bands = sets.size() > 1 ? length_of(in.info(), 's') : 1;
-  const image_node source = sets.size() > 1 ? for_reading_bands(in.call, seen) : seen;
-  const int band_axis = axis_of(source.info, 's');
-  const shape order = axis_positions(seen.info.axes, source.info.axes);
-  std::vector<scalar> levels(static_cast<std::size_t>(lengths.count()));
-  for (i64 first = 0; first < lengths.count(); first += bands) {
-    const box planes = planes_of_level(seen.info, lengths, first);
-    box region = planes;
-    for (int axis = 0; const i64 from : order) {
-      region.origin[axis] = planes.origin[static_cast<int>(from)];
-      region.extent[axis++] = planes.extent[static_cast<int>(from)];
-    }
-    const node_ptr all_bands = cropped(in.call, source.samples, region);
-    for (const band_set& set : sets) {
-      const node_ptr values = band_axis < 0 ? all_bands : picked(in.call, all_bands, band_axis, set);
-      const scalar level = otsu_level(in.call, values, seen.info.nodata);
-      for (const i64 band : set) levels[static_cast<std::size_t>(first + band % bands)] = level;
-    }
-  }
+  std::vector<scalar> levels(static_cast<std::size_t>(shape_of_groups(in.info(), options.per).count()));
+  for_each_group(in.call, in.image(), options.per, [&](const node_ptr& values, const auto& nodata, const auto& places) {
+    const scalar level = found_level(in.call, values, nodata, options.method);
+    for (const std::size_t place : places) levels[place] = level;
+  });
   return {std::move(levels)};
 }
 
@@ -91,26 +33,23 @@ numbers measure_and_report(const lowering& in, const threshold_options& options)
   numbers levels = measure_levels(in, options);
   if (!in.call.takes_findings()) return levels;
   finding found{"threshold"};
-  const i64 bands = band_sets(in.info(), options).size() > 1 ? length_of(in.info(), 's') : 0;
+  const i64 bands = in.info().alpha ? shape_of_groups(in.info(), options.per)[axis_of(in.info(), 's')] : 1;
   for (i64 i = 0; const scalar& level : levels.values) {
-    if (!in.info().alpha || bands == 0 || ++i % bands != 0) found.levels.push_back(level);
+    if (bands == 1 || ++i % bands != 0) found.levels.push_back(level);
   }
   in.call.report(found);
   return levels;
 }
 
 numbers_info check_axes(const inference& in, const threshold_options& options) {
-  for (const char name : options.per == "none" ? std::string() : options.per) {
-    if (axis_of(in.image(), name) < 0)
-      in.check.refuse("--per names {}, and the input has only the axes \"{}\".", name, in.image().axes);
-  }
+  check_has_axes(in.check, in.image(), options.per);
   return {};
 }
 
 const auto find_levels = describe_part<threshold_options>("threshold")
                              .infer(check_axes)
                              .needs([](const vertex& self, std::size_t, const threshold_options& options) {
-                               const i64 levels = shape_of_levels(self.inputs[0]->image(), options).count();
+                               const i64 levels = shape_of_groups(self.inputs[0]->image(), options.per).count();
                                return footprint::folded(2 * static_cast<int>(std::min<i64>(levels, 1024)));
                              })
                              .lower(measure_and_report);
@@ -125,7 +64,7 @@ node_ptr lower_comparison(const lowering& in, const threshold_options& options) 
                   .rescales_alpha = type != dtype::u8 || in.info().white != 255,
                   .value = levels[0]};
   if (levels.size() > 1)
-    step.operand = {spread_values(in.call, levels, type, shape_of_levels(in.info(), options), in.info().shape)};
+    step.operand = {spread_values(in.call, levels, type, shape_of_groups(in.info(), options.per), in.info().shape)};
   return point_node(in.image(), std::move(step), in.result());
 }
 
@@ -141,39 +80,65 @@ const auto compare = describe_part<threshold_options>("threshold")
 
 void check_options(const checker& check, threshold_options& options) {
   if (options.value && std::isnan(options.value->as<double>())) check.refuse("the value must be a number, not NaN.");
+  const bool is_local = !options.value && options.method == threshold_method::local;
+  if (is_local && options.size.empty()) check.refuse("local needs --size. For example: threshold local --size 51");
+  if (!is_local && (!options.size.empty() || options.offset != 0)) check.refuse("--size and --offset are for local.");
+  if (!std::isfinite(options.offset)) check.refuse("the offset must be finite, not {}.", options.offset);
   if (options.per.empty()) return;
-  if (options.value) check.refuse("--per is for a value that is found. Use it with otsu, or leave it out.");
-  options.per = lower_case(options.per);
-  if (options.per != "none" && options.per.find_first_not_of("tzcs") != std::string::npos)
-    check.refuse("--per takes letters of \"tzcs\", such as zc, or none; not \"{}\".", options.per);
+  if (options.value || is_local)
+    check.refuse("--per is for a value that is found. Use it with a method such as otsu, or leave it out.");
+  check_per(check, options.per);
+}
+
+/// A sample that only rounding tells from its mean, as in a flat region, is not above it.
+lazy above_local_mean(const lazy& input, const threshold_options& options) {
+  const lazy values = cast(relabelled(input, with_other_values(info_of(input))), dtype::f64);
+  const lazy means = mean_filter(values, {.size = options.size, .skip_nodata = true});
+  return lazy_calc("p - mean + offset > abs(mean) * 6e-14",
+                   {{"p", values}, {"mean", means}, {"offset", options.offset}});
 }
 
 const auto description =
     describe(threshold, step_family::tone, "Make a mask: 255 above a value, 0 elsewhere")
         .details(
-            "The result is u8, with 127 for nodata, and the comparison is exact whatever the two types. Otsu's value "
-            "is scikit-image's, from the finite colour samples of the pixels that are not fully transparent. By "
-            "default each `c` has its own, and so has each band that is not red, green or blue.")
+            "The result is u8, with 127 for nodata, and the comparison is exact whatever the two types. A method finds "
+            "the value from the finite colour samples of the pixels that are not fully transparent: `huang` and "
+            "`imagej` as ImageJ's "
+            "Huang and Default do, and the others as scikit-image does. By default each `c` has its own, and so has "
+            "each band "
+            "that is not red, green or blue. With `local`, a pixel must be above the mean of its window, less the "
+            "offset.")
         .example("threshold otsu")
-        .parameter(&threshold_options::value, {.name = "value",
-                                               .placeholder = "V|otsu",
-                                               .help = "The value, or otsu to find one from the histogram",
-                                               .words = {"otsu"},
-                                               .is_positional = true,
-                                               .is_leading = true,
-                                               .inexact = inexact_number::down})
         .parameter(
-            {.name = "per",
-             .placeholder = "AXES|none",
-             .help = "Find a value for each position along these axes, such as zc, or one for all",
-             .kind = parameter_kind::name},
+            {.name = "value",
+             .placeholder = "V|METHOD",
+             .help = "The value, or how to find one: otsu, triangle, li, yen, isodata, mean, huang, imagej or local",
+             .words = method_names,
+             .is_positional = true,
+             .is_leading = true,
+             .inexact = inexact_number::down,
+             .kind = parameter_kind::numbers},
             [](const threshold_options& options) {
-              return options.per.empty() ? argument_value() : argument_value(options.per);
+              return options.value ? argument_value(std::vector{*options.value})
+                                   : argument_value(method_names.at(static_cast<std::size_t>(options.method)));
             },
-            [](threshold_options& options, const argument_value& given) { options.per = std::get<std::string>(given); })
+            [](threshold_options& options, const argument_value& given) {
+              const auto* const word = std::get_if<std::string>(&given);
+              if (word == nullptr) options.value = numbers_in(given)[0];
+              if (word != nullptr)
+                options.method =
+                    static_cast<threshold_method>(std::ranges::find(method_names, *word) - method_names.begin());
+            })
+        .optional_text(
+            &threshold_options::per,
+            {"per", "AXES|none", "Find a value for each position along these axes, such as zc, or one for all"})
+        .parameter(&threshold_options::size,
+                   {.name = "size", .placeholder = "[Z,]Y,X|N", .help = "For local, the window", .most = 3})
+        .parameter(&threshold_options::offset, {"offset", "V", "For local, what is taken off the mean"})
         .check(check_options)
         .masks(mask_rule::widens)
         .expands_to([](const lazy& input, const threshold_options& options) {
+          if (!options.value && options.method == threshold_method::local) return above_local_mean(input, options);
           return options.value ? compare(options, input) : compare(options, input, find_levels(options, input));
         });
 

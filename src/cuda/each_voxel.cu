@@ -1,0 +1,41 @@
+#include "cuda/common.cuh"
+#include "kernels/voxel_formulas.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+constexpr int threads = 256;
+
+/// The formulas of tables are long, and run on few elements.
+template <class Formula>
+constexpr int in_flight = requires { Formula::is_of_table; } ? 1 : 4;
+
+template <class Formula>
+__global__ void __launch_bounds__(threads)
+    each_voxel(const __grid_constant__ each_voxel_kernel<Formula> kernel, i64 count) {
+  Formula formula = kernel.formula;
+  const i64 first = i64{blockIdx.x} * threads * in_flight<Formula> + threadIdx.x;
+  result_of_formula<Formula> results[in_flight<Formula>];
+  TW_UNROLL
+  for (int k = 0; k < in_flight<Formula>; ++k) {
+    const i64 index = min(first + k * threads, count - 1);
+    results[k] = formula(kernel.extent.position_of(index), index);
+  }
+  TW_UNROLL
+  for (int k = 0; k < in_flight<Formula>; ++k) {
+    if (first + k * threads < count) kernel.output[first + k * threads] = results[k];
+  }
+}
+
+}  // namespace
+
+template <class Formula>
+void each_voxel_kernel<Formula>::on_cuda(cuda_launch& on) const {
+  on.run(each_voxel<Formula>, divide_up(extent.count(), threads * in_flight<Formula>), threads, 0, *this,
+         extent.count());
+}
+
+#define TW_COMPILE(formula) template void each_voxel_kernel<formula>::on_cuda(cuda_launch&) const;
+TW_FOR_EACH_VOXEL_FORMULA(TW_COMPILE)
+
+}  // namespace tilewave::detail

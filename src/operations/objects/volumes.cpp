@@ -1,0 +1,108 @@
+#include "operations/objects/volumes.hpp"
+
+#include <tilewave/missing.hpp>
+
+#include "core/missing.hpp"
+#include "engine/rearrange.hpp"
+#include "engine/regroup.hpp"
+#include "engine/spool.hpp"
+#include "graph/axis_order.hpp"
+#include "graph/masked.hpp"
+#include "graph/sources.hpp"
+
+namespace tilewave::detail {
+namespace {
+
+/// `lengths`, and then those of `others` from `first` on.
+shape followed_by(shape lengths, const shape& others, int first) {
+  for (int axis = first; axis < others.rank(); ++axis) lengths.push_back(others[axis]);
+  return lengths;
+}
+
+shape with_last_axis(shape order, int rank) {
+  if (order.rank() < rank) order.push_back(order.rank());
+  return order;
+}
+
+}  // namespace
+
+volume_layout::volume_layout(const image_info& image, bool takes_planes_apart)
+    : apart(axes_in_order(image.axes, takes_planes_apart ? "tcz" : "tc")),
+      together(axes_in_order(image.axes, takes_planes_apart ? "yx" : "zyx")),
+      order_(axis_positions(image.axes, axes_in_order(image.axes, "tcszyx"))) {
+  for (const char axis : apart) apart_lengths.push_back(length_of(image, axis));
+  for (const i64 axis : order_) turned_.push_back(image.shape[static_cast<int>(axis)]);
+  lengths = {apart_lengths.count(), takes_planes_apart ? 1 : length_of(image, 'z'), length_of(image, 'y'),
+             length_of(image, 'x')};
+}
+
+node_ptr volume_layout::split(context& call, const node_ptr& image) const {
+  const node_ptr turned = permuted(call, for_random_access(call, image, true), with_last_axis(order_, image->rank()));
+  return regrouped(turned, followed_by(lengths, image->lengths(), order_.rank()));
+}
+
+node_ptr volume_layout::restored(context& call, const node_ptr& volumes) const {
+  shape back = order_;
+  for (int axis = 0; axis < order_.rank(); ++axis) back[static_cast<int>(order_[axis])] = axis;
+  const node_ptr turned = regrouped(volumes, followed_by(turned_, volumes->lengths(), 4));
+  return permuted(call, turned, with_last_axis(back, turned->rank()));
+}
+
+vertex_ptr as_object_input(const checker& check, std::string_view what, const vertex_ptr& image, object_input kind) {
+  const image_info& info = image->image();
+  if (length_of(info, 's') > 1) {
+    std::string volume = as_given(*image).axes;
+    if (volume == "yxs" || volume == "zyxs") volume = std::string("tzyx").substr(4 - volume.size());
+    check.refuse("{} has {} samples a pixel. Take one with \"pick s 0\"{}.", what, length_of(info, 's'),
+                 volume.ends_with('x') ? fmt::format(", or if its last axis is x, give it the axes {}", volume) : "");
+  }
+  if (kind == object_input::labels && is_float(info.type)) {
+    check.refuse(
+        "{} must be labels, which are integers, and has {}. Make labels with \"threshold\" and \"label\", or if these "
+        "are whole numbers, use \"cast u32\".",
+        what, to_string(info.type));
+  }
+  for (const char axis : {'z', 'y', 'x'}) {
+    if (length_of(info, axis) > max_side)
+      check.refuse("{} is {} long, and may be {}.", what, length_of(info, axis), max_side);
+  }
+  if (kind == object_input::labels && (has_mask(*image) || marker_of(info)))
+    return fill_nodata(lazy(image), {0}).vertex();
+  return has_mask(*image) ? widened_for_mask(image) : image;
+}
+
+vertex_ptr with_axes_of(const vertex& first, const vertex_ptr& second) {
+  if (!is_bare_array(*second)) return second;
+  image_info frame = as_given(first);
+  const shape& lengths = second->image().shape;
+  if (const int samples = axis_of(frame, 's'); samples >= 0 && lengths != frame.shape) {
+    frame.shape = erased(frame.shape, samples);
+    std::erase(frame.axes, 's');
+  }
+  if (lengths.rank() == frame.shape.rank() + 1 && erased(lengths, frame.shape.rank()) == frame.shape)
+    return with_overrides(second, {.axes = frame.axes + 's', .alpha = false});
+  return lengths.rank() == frame.shape.rank() ? with_overrides(second, {.axes = frame.axes, .alpha = false}) : second;
+}
+
+void check_lies_over(const checker& check, std::string_view what, const image_info& image, const image_info& frame) {
+  for (const char axis : std::string_view("tzcyx")) {
+    const i64 length = length_of(image, axis);
+    if (length == length_of(frame, axis) || (length == 1 && axis != 'y' && axis != 'x')) continue;
+    check.refuse("{} has the shape {} ({}), and the input {} ({}). They must agree along {}.", what,
+                 to_string(image.shape), image.axes, to_string(frame.shape), frame.axes, axis);
+  }
+}
+
+node_ptr laid_over(context& call, const image_node& image, const image_info& frame) {
+  shape lengths;
+  for (const char axis : frame.axes) lengths.push_back(length_of(image.info, axis));
+  return broadcast(call, regrouped(for_random_access(call, image.samples, true), lengths), frame.shape);
+}
+
+parameter_description connectivity_parameter() {
+  return {.name = "connectivity",
+          .help = "Whether a pixel's neighbours are all that touch it, or those that share a face",
+          .words = {"full", "face"}};
+}
+
+}  // namespace tilewave::detail

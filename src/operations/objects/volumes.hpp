@@ -1,0 +1,72 @@
+#pragma once
+
+// Images as the steps of objects see them: a stack of volumes, [volume, z, y, x].
+
+#include <tilewave/objects.hpp>
+
+#include "graph/describe.hpp"
+
+namespace tilewave::detail {
+
+class volume_layout {
+ public:
+  volume_layout(const image_info& image, bool takes_planes_apart);
+
+  shape lengths;
+  std::string apart{};  ///< The axes that count the volumes, slowest first.
+  shape apart_lengths{};
+  std::string together{};  ///< Those of z, y and x that the volumes have.
+
+  [[nodiscard]] bool is_deep() const { return lengths[1] > 1; }
+
+  /// Of the image's shape, with perhaps one more axis after it. The result can be read in any order.
+  [[nodiscard]] node_ptr split(context& call, const node_ptr& image) const;
+  [[nodiscard]] node_ptr restored(context& call, const node_ptr& volumes) const;
+
+ private:
+  shape order_;
+  shape turned_;
+};
+
+/// What a step takes an image for.
+enum class object_input : u8 {
+  labels,  ///< Integers, with 0 in place of nodata.
+  values   ///< Any type, with nodata in place of a file's mask.
+};
+
+/// Refuses an image that is not of that kind, or has several samples. `what` names it.
+vertex_ptr as_object_input(const checker& check, std::string_view what, const vertex_ptr& image, object_input kind);
+
+/// A bare array with the shape of `first` gets its axes, and with one more axis that is `s`.
+vertex_ptr with_axes_of(const vertex& first, const vertex_ptr& second);
+
+/// Refuses an image that does not have the lengths of `frame`. It may lack t, z and c, along which it repeats.
+void check_lies_over(const checker& check, std::string_view what, const image_info& image, const image_info& frame);
+node_ptr laid_over(context& call, const image_node& image, const image_info& frame);
+
+inline bool is_number(const std::optional<operand>& given) {
+  return given && std::holds_alternative<scalar>(given->value());
+}
+
+parameter_description connectivity_parameter();
+inline parameter_description planes_parameter() { return {"planes", "", "Take each z apart"}; }
+
+/// A part that reads its inputs in so many passes of its own.
+template <class Options>
+described<Options> describe_object_part(const char* name, int passes) {
+  return describe_part<Options>(name).needs(
+      [passes](const vertex&, std::size_t, const Options&) { return footprint::folded(passes); });
+}
+
+/// Completes the description of a step that has one input, and becomes `part` once that is what it needs.
+template <class Options>
+described<Options> with_one_input(described<Options> step, object_input kind, described<Options> part) {
+  return step.parameter(&Options::planes, planes_parameter())
+      .masks(mask_rule::moves)
+      .expands_to([=](const lazy& input, const Options& options) {
+        return part(options,
+                    lazy(as_object_input(checker(part.get().description.name), "the input", input.vertex(), kind)));
+      });
+}
+
+}  // namespace tilewave::detail
