@@ -48,6 +48,21 @@ image_view with_meaning(const const_view& samples, nb::handle description, argum
   return {samples, std::move(info)};
 }
 
+/// Columns from a GPU share one array, since a large one gets its pages several times as fast.
+table brought_to_host(const table& rows, const executor& on) {
+  std::vector<table_column> columns = rows.columns();
+  std::optional<array> all;
+  for (std::int64_t place = 0; table_column& column : columns) {
+    auto* const numbers = std::get_if<array>(&column.values);
+    if (numbers == nullptr || !locate(numbers->data()).is_gpu()) continue;
+    if (!all) all.emplace(dtype::u64, shape{std::ssize(columns), rows.rows()});
+    const view own(all->sliced(0, place++, 1).data(), numbers->type(), numbers->shape());
+    copy(*numbers, own, on);
+    *numbers = array(own, all->owner());
+  }
+  return table(std::move(columns));
+}
+
 }  // namespace
 
 bool is_number(nb::handle value) {
@@ -258,7 +273,8 @@ nb::object call::wrap(const lazy& result) {
 nb::object call::wrap(const table& result) {
   kind_.emplace();
   nb::list columns;
-  for (const auto& [name, values, nodata] : result.columns()) {
+  for (const table on_host = run([&](const executor& on) { return brought_to_host(result, on); });
+       const auto& [name, values, nodata] : on_host.columns()) {
     nb::list words;
     const auto* const numbers = std::get_if<array>(&values);
     for (const std::string& word : numbers == nullptr ? result.text(name) : std::vector<std::string>())

@@ -205,6 +205,7 @@ image_info as_colours(image_info image, bool has_alpha) {
   image = as_mask(std::move(image));
   if (axis_of(image, 's') >= 0) image = without_axis(std::move(image), 's');
   merge_positions(image.metadata, 's');
+  if (length_of(image, 'c') == 1) merge_positions(image.metadata, 'c');
   image.metadata.colour_chunks.clear();
   image.axes += 's';
   image.shape.push_back(has_alpha ? 4 : 3);

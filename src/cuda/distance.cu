@@ -67,7 +67,7 @@ __global__ void __launch_bounds__(threads)
 constexpr int block_lines = 64;
 constexpr int thread_rows = 8;
 constexpr int block_rows = threads / block_lines * thread_rows;
-constexpr int longest_search = 96;
+constexpr int longest_search = 64;
 
 __device__ __forceinline__ i64 start_of(const line_distance_kernel& kernel, i64 line) {
   const i64 plane = kernel.outer == 1 ? 0 : line / kernel.inner;
@@ -112,7 +112,10 @@ __global__ void __launch_bounds__(threads)
       bool can_improve = false;
       for (int i = 0; i < thread_rows; ++i) can_improve |= best[i] > way(steps + min(i, thread_rows - 1 - i));
       if (!can_improve) break;
-      if (steps > longest_search || (steps == 1 + 4 * at_once && __ldcg(kernel.failed + line) != 0)) {
+      // Far from any feature so far, it will hardly meet one in time.
+      const bool is_hopeless =
+          steps == 1 + 3 * at_once && (best[0] > way(4 * longest_search) || __ldcg(kernel.failed + line) != 0);
+      if (steps > longest_search || (is_hopeless && furthest > longest_search)) {
         kernel.failed[line] = 1;
         return;
       }

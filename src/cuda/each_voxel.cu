@@ -16,10 +16,12 @@ __global__ void __launch_bounds__(threads)
   Formula formula = kernel.formula;
   const i64 first = i64{blockIdx.x} * threads * in_flight<Formula> + threadIdx.x;
   result_of_formula<Formula> results[in_flight<Formula>];
+  voxel at{.x = kernel.extent.x};
   TW_UNROLL
-  for (int k = 0; k < in_flight<Formula>; ++k) {
+  for (int k = 0; k < in_flight<Formula>; ++k, at.x += threads) {
     const i64 index = min(first + k * threads, count - 1);
-    results[k] = formula(kernel.extent.position_of(index), index);
+    if (at.x >= kernel.extent.x) at = kernel.extent.position_of(index);
+    results[k] = formula(at, index);
   }
   TW_UNROLL
   for (int k = 0; k < in_flight<Formula>; ++k) {

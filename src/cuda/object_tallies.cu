@@ -14,35 +14,39 @@ constexpr int block_objects = 128;
 
 template <class K, int Each>
 __global__ void __launch_bounds__(threads) mark_labels(const __grid_constant__ mark_labels_kernel kernel) {
-  const i64 first = i64{blockIdx.x} * threads * in_flight + threadIdx.x;
-  pack<K, Each> loaded[in_flight];
-  for (int k = 0; k < in_flight; ++k)
-    loaded[k] = load_pack<K, Each>(reinterpret_cast<const K*>(kernel.labels) +
-                                   min(first + k * threads, kernel.count / Each - 1) * Each);
+  const i64 packs = kernel.count / Each;
   K most = 0;
   K last = 0;
-  TW_UNROLL
-  for (const pack<K, Each>& some : loaded) {
+  for (i64 first = i64{blockIdx.x} * threads * in_flight + threadIdx.x; first < packs;
+       first += grid_threads() * in_flight) {
+    pack<K, Each> loaded[in_flight];
+    for (int k = 0; k < in_flight; ++k)
+      loaded[k] =
+          load_pack<K, Each>(reinterpret_cast<const K*>(kernel.labels) + min(first + k * threads, packs - 1) * Each);
     TW_UNROLL
-    for (const K label : some.values) {
-      if (label == 0 || label == last) continue;
-      kernel.mark(last = label);
-      most = max(most, label);
+    for (const pack<K, Each>& some : loaded) {
+      TW_UNROLL
+      for (const K label : some.values) {
+        if (label == 0 || label == last) continue;
+        kernel.mark(last = label);
+        most = max(most, label);
+      }
     }
   }
-  if (!__any_sync(whole_warp, most > *kernel.greatest)) return;
   for (int distance = warp_threads / 2; distance > 0; distance /= 2) most = max(most, shuffle_down(most, distance));
   if (threadIdx.x % warp_threads == 0) atomic_max(*kernel.greatest, most);
 }
 
-/// The first objects that a block meets get tallies in its shared memory, so that large ones seldom reach the table.
+/// Objects that many threads would add to at once get tallies in their block's shared memory, while there is room. The
+/// others go straight to the table, whose atomics are quicker.
 template <class Tally>
 struct block_tallies {
   u32 objects[block_objects];
   Tally tallies[block_objects];
 
-  __device__ __noinline__ void add(u32 object, const Tally own, Tally* totals) {
-    const u32 owner = atomicCAS(objects + object % block_objects, 0, object);
+  __device__ __noinline__ void add(u32 object, const Tally own, Tally* totals, bool are_few) {
+    const bool is_crowded = are_few || __popc(__match_any_sync(__activemask(), object)) > 8;
+    const u32 owner = is_crowded ? atomicCAS(objects + object % block_objects, 0, object) : ~0U;
     if (owner == 0 || owner == object) {
       own.add_to(tallies[object % block_objects]);
     } else {
@@ -103,7 +107,7 @@ __global__ void __launch_bounds__(threads) gather(const __grid_constant__ tally_
         const u32 object = loaded[k].values[i];
         if (object == 0) continue;
         if (object != current) {
-          if (current != 0) block.add(current, own, totals);
+          if (current != 0) block.add(current, own, totals, kernel.count <= 4 * block_objects);
           current = object;
           known = gatherer.begin(object - 1);
           own = {};
@@ -113,7 +117,7 @@ __global__ void __launch_bounds__(threads) gather(const __grid_constant__ tally_
       }
     }
   }
-  if (current != 0) block.add(current, own, totals);
+  if (current != 0) block.add(current, own, totals, kernel.count <= 4 * block_objects);
   __syncthreads();
   if (threadIdx.x < block_objects && block.objects[threadIdx.x] != 0)
     block.tallies[threadIdx.x].add_to(totals[block.objects[threadIdx.x] - 1]);
@@ -124,11 +128,13 @@ __global__ void __launch_bounds__(threads) gather(const __grid_constant__ tally_
 void mark_labels_kernel::on_cuda(cuda_launch& on) const {
   with_width(width, [&]<class K>(K) {
     const i64 vectors = is_aligned(labels, 16) ? count / per_vector<K> : 0;
-    if (vectors > 0) on.run(mark_labels<K, per_vector<K>>, divide_up(vectors, threads * in_flight), threads, 0, *this);
+    if (vectors > 0)
+      on.run_resident(mark_labels<K, per_vector<K>>, divide_up(vectors, threads * in_flight), threads, 0, *this);
     mark_labels_kernel rest = *this;
     rest.labels += 16 * vectors;
     rest.count -= vectors * per_vector<K>;
-    if (rest.count > 0) on.run(mark_labels<K, 1>, divide_up(rest.count, threads * in_flight), threads, 0, rest);
+    if (rest.count > 0)
+      on.run_resident(mark_labels<K, 1>, divide_up(rest.count, threads * in_flight), threads, 0, rest);
   });
 }
 

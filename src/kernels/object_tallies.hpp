@@ -30,6 +30,7 @@ enum class tally_kind : u8 { shapes, values, spreads, middles };
 struct tally_objects_kernel {
   tally_kind kind = tally_kind::shapes;
   const u32* objects = nullptr;
+  i64 count = 0;
   voxel origin;
   voxel extent;
   voxel lengths;  ///< Of the volumes.

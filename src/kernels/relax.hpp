@@ -10,9 +10,8 @@ namespace tilewave::detail {
 
 enum class relax_rule : u8 { flood, steps, inherit };
 
-/// Changes the states of a box where they lie, tile by tile, and only reads its margin. A tile that changes puts its
-/// neighbours into the queue of the next round. The CPU runs rounds until one is empty, and a GPU as many as it is
-/// told.
+/// Changes the states of a box where they lie, and only reads its margin. The CPU goes on until they have settled. A
+/// GPU runs as many rounds over its tiles as it is told, and has settled once the next round has none queued.
 struct relax_kernel {
   /// It starts as zeros. Each tile's last round follows it, and then two queues.
   struct progress {

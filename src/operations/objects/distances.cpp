@@ -127,8 +127,7 @@ void along_rows(context& call, const std::string& name, const node& input, const
     on.launch(kernel);
     output.close(on, region, kernel.output);
   };
-  run_on_lines(
-      call, {.name = join_labels(input.label(), name), .domain = input.lengths(), .survey = survey, .work = work}, 3);
+  run_on_lines(call, {.name = pass_name(input, name), .domain = input.lengths(), .survey = survey, .work = work}, 3);
 }
 
 void along_lines(context& call, const std::string& name, int axis, const distance_scale& scale, const spool& room) {

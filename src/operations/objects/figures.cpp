@@ -15,7 +15,16 @@
 
 namespace tilewave::detail {
 
+namespace {
+
 using figure = value_figure::kind;
+
+/// Its first column, which has the shape of a list of figures.
+node_ptr list_of(const temporary& table) {
+  return flattened(memory_node(stored{table.elements.sliced(1, 0, 1), table.where}));
+}
+
+}  // namespace
 
 object_figures::object_figures(context& call, const checker& check, labelled_objects found,
                                std::vector<image_node> channels, pixel_size pixel)
@@ -55,7 +64,7 @@ const temporary& object_figures::shapes() {
 
 node_ptr object_figures::of_shape(shape_figure::kind what, int axis) {
   return each_voxel({std::string(check_.operation())}, what == shape_figure::kind::centroid ? dtype::f64 : dtype::i64,
-                    found_.volumes, [table = shapes(), what, axis](needs need, const box& some) {
+                    list_of(shapes()), [table = shapes(), what, axis](needs need, const box& some) {
                       return shape_figure{rows_of<shape_tally>(need, table, some), what, axis};
                     });
 }
@@ -88,7 +97,7 @@ node_ptr object_figures::principal(bool is_greatest) {
       const std::string product = fmt::format("{} * {}", "zyx"[a], "zyx"[b]);
       const temporary products = tallied(evaluated(call_, product, dtype::i64, {{"p", found_.objects}})).table.value();
       const node_ptr list =
-          each_voxel({"covariance"}, dtype::f64, found_.volumes, [&, table = shapes()](needs need, const box& some) {
+          each_voxel({"covariance"}, dtype::f64, list_of(shapes()), [&, table = shapes()](needs need, const box& some) {
             return shape_figure{rows_of<shape_tally>(need, table, some), shape_figure::kind::covariance,
                                 static_cast<int>(a), static_cast<int>(b),
                                 rows_of<value_tally<false>>(need, products, some)};
@@ -116,7 +125,7 @@ node_ptr object_figures::listed(const tallied_values& values, figure what, const
                      : what == figure::mean || what == figure::stddev    ? dtype::f64
                                                                          : wide;
   const u64 missing = cast_to_bits(is_float(own) ? std::nan("") : marker_of(values.image.info).value_or(0), wide);
-  return each_voxel({std::string(check_.operation()), 10}, type, found_.volumes,
+  return each_voxel({std::string(check_.operation()), 10}, type, list_of(values.table.value()),
                     [=, table = values.table.value()](needs need, const box& some) {
                       return value_figure{own,
                                           rows_of<std::byte>(need, table, some),

@@ -55,8 +55,7 @@ bool pack(context& call, packed_runs& runs, const node& volumes, const foregroun
   const auto merge = [](std::byte* total, const std::byte* part) {
     for (int i = 0; i < 16; ++i) total[i] |= part[i];
   };
-  const temporary seen =
-      call.on_host(fold(call, {join_labels(volumes.label(), runs.name), domain, 16, survey, add, merge}));
+  const temporary seen = call.on_host(fold(call, {pass_name(volumes, runs.name), domain, 16, survey, add, merge}));
   return (reinterpret_cast<const u64*>(seen.bytes())[0] & reinterpret_cast<const u64*>(seen.bytes())[1]) == 0;
 }
 

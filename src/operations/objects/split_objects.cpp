@@ -5,7 +5,6 @@
 #include "core/meaning.hpp"
 #include "engine/rearrange.hpp"
 #include "graph/inner.hpp"
-#include "operations/arrays/sequence.hpp"
 #include "operations/objects/components.hpp"
 #include "operations/objects/distances.hpp"
 #include "operations/objects/figures.hpp"
@@ -77,8 +76,7 @@ class splitter {
     const double side = pinhole_side * radius;
     const double most =
         side * side * (lengths_[1] > 1 ? side / pixel_.steps[0] : 1) / pixel_.steps[1] / pixel_.steps[2];
-    object_figures holes(call_, check_, {gaps.objects(), gaps.count, nullptr, constant(dtype::i64, gaps.count, 0)}, {},
-                         pixel_);
+    object_figures holes(call_, check_, {gaps.objects(), gaps.count}, {}, pixel_);
     const node_ptr is_small =
         evaluated(call_, "p <= most", dtype::u8, {{"p", holes.of_shape(shape_figure::kind::pixels)}, {"most", most}});
     return gaps.runs.painted(spooled(call_, looked_up(call_, check_, gaps.of_runs, is_small)), 1);

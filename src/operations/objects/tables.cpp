@@ -76,7 +76,7 @@ label_marks marked_labels(context& call, const checker& check, const std::vector
   const temporary greatest = zeroed(call, dtype::u64, {1}, where);
   for (const node_ptr& labels : inputs) {
     run_at(call, where,
-           {.name = join_labels(labels->label(), std::string(check.operation())),
+           {.name = pass_name(*labels, check.operation()),
             .domain = labels->lengths(),
             .survey = [&](const shape& extent, demand& need) { labels->survey_fetch(extent, need); },
             .work =
@@ -114,6 +114,7 @@ std::vector<temporary> tallied_objects(context& call, const checker& check, cons
       on.launch(
           tally_objects_kernel{.kind = order.kind,
                                .objects = own,
+                               .count = count,
                                .origin = as_voxel(region.origin),
                                .extent = as_voxel(region.extent),
                                .lengths = as_voxel(objects->lengths()),
@@ -125,11 +126,9 @@ std::vector<temporary> tallied_objects(context& call, const checker& check, cons
                                .means = order.means ? reinterpret_cast<const double*>(order.means->bytes()) : nullptr});
     }
   };
-  run_at(call, where,
-         {.name = join_labels(objects->label(), std::string(check.operation())),
-          .domain = objects->lengths(),
-          .survey = survey,
-          .work = work});
+  run_at(
+      call, where,
+      {.name = pass_name(*objects, check.operation()), .domain = objects->lengths(), .survey = survey, .work = work});
   return tables;
 }
 

@@ -26,6 +26,12 @@ const T* read_as(needs need, const node& input, const box& region) {
 /// `region` of volumes with this margin along y and x, and with `in_depth` along z.
 surroundings read_around(needs need, const node& input, const box& region, i64 margin = 1, bool in_depth = true);
 
+/// Of a pass of the step `name` over `input`.
+inline std::string pass_name(const node& input, std::string_view name) {
+  const std::string earlier = input.label();
+  return earlier.ends_with(name) ? earlier : join_labels(earlier, std::string(name));
+}
+
 struct voxel_work {
   std::string name;
   double time = 0.3;  ///< Nanoseconds an element on one core.
