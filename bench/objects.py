@@ -38,14 +38,14 @@ def spiral(library: Any, side: int) -> Any:
     )
 
 
-def watershed_row(library: Any, on_host: Callable[[Any], Any], target: float, **where: Any) -> Row:
+def watershed_row(library: Any, to_numpy: Callable[[Any], Any], target: float, **where: Any) -> Row:
     mask = blobs(library, (4096, 4096))
     relief = -tw.distance(mask)
     seeds = tw.label(tw.maxima(-relief, size=7))
-    given = [on_host(relief), on_host(seeds).astype("int32")]
-    flood = functools.partial(importlib.import_module("skimage.segmentation").watershed, *given, mask=on_host(mask))
+    given = [to_numpy(relief), to_numpy(seeds).astype("int32")]
+    flood = functools.partial(importlib.import_module("skimage.segmentation").watershed, *given, mask=to_numpy(mask))
     ours = functools.partial(tw.watershed, relief, seeds, mask=mask, **where)
-    print(f"watershed agrees on {(on_host(ours()) == flood())[on_host(mask) > 0].mean():.2%} of the mask")
+    print(f"watershed agrees on {(to_numpy(ours()) == flood())[to_numpy(mask) > 0].mean():.2%} of the mask")
     return "watershed, 4096 x 4096", ours, "skimage", flood, target, np.inf
 
 
@@ -79,7 +79,8 @@ def gpu_rows(shapes: dict[str, tuple[int, ...]]) -> Iterator[Row]:
             "intensity_min",
             "intensity_max",
         ]
-        theirs = part(column_of, "intensity_mean", measure.regionprops_table, labels, values, columns)
+        # Both sides bring their table to the host.
+        theirs = part(column_of, "intensity_mean", on_host, measure.regionprops_table, labels, values, columns)
         yield (
             f"measure, {kind}",
             part(column_of, "mean", tw.measure, labels, intensity=values),
@@ -142,6 +143,10 @@ def cpu_rows(shapes: dict[str, tuple[int, ...]]) -> Iterator[Row]:
             1e-9,
         )
     yield watershed_row(np, np.asarray, 1.5, device="cpu")
+
+
+def on_host(function: Callable[..., Any], *given: Any) -> dict[str, Any]:
+    return {name: column.get() for name, column in function(*given).items()}
 
 
 def first_of(function: Callable[..., Any], *given: Any) -> Any:

@@ -195,8 +195,13 @@ nb::object apply_step(call& current, const signature& form) {
   // A mask has no colours, so a bare one whose last axis has 3 or 4 positions is a volume, as in scikit-image.
   if (const image_info& guessed = input.info(); current.has_bare_input() && !current.find("axes") &&
                                                 takes_volumes(*form.step) && guessed.axes.ends_with("yxs") &&
-                                                guessed.shape.rank() < 5)
+                                                guessed.shape.rank() < 5) {
+    if (guessed.type == dtype::u8) {
+      kinds_function("warn")(
+          "the array is taken for a volume. If its last axis holds colours, pick one; if not, give it axes=.");
+    }
     input = image_view(input.samples(), {.axes = guessed.shape.rank() == 3 ? "zyx" : "tzyx", .nodata = guessed.nodata});
+  }
   pipeline chain;
   chain.then(read_step(form, current, current));
   return is_bare ? current.apply(chain, {input.samples(), {.alpha = false}}) : current.apply(chain, input);

@@ -87,7 +87,8 @@ class Guest:
     def image(self, name: str, **overrides: Any) -> Image:
         if not isinstance(self.samples, np.ndarray):
             raise TypeError(
-                f"{name}: the DataArray holds no NumPy array. Use tilewave.dask, or give its data with axes=."
+                f"{name}: the DataArray holds no NumPy array. Use tilewave.dask if that has the function, or "
+                "compute() it, or give its data with axes=."
             )
         return Image(Image(self.samples, **self.meaning()), **overrides)
 

@@ -72,7 +72,7 @@ def _lender_of(kind: type) -> Lender:
     if issubclass(kind, Lazy):
         return lambda *_: "is a lazy image, where an array is needed. Give its compute()."
     if "dask" in packages:
-        return lambda *_: "is a Dask array. Use tilewave.dask, or compute() it."
+        return lambda *_: "is a Dask array. Use tilewave.dask if that has the function, or compute() it."
     if "torch" in packages and hasattr(kind, "__dlpack__"):
         return _torch_lender(sys.modules["torch"])
     if "cupy" in packages:

@@ -33,6 +33,11 @@ def _axes_of(name: str, array: Any) -> str:
     return "".join(letters)
 
 
+#: The attributes that name what the values are, and the steps after which they are something else.
+_QUANTITY = ("units", "long_name", "standard_name")
+_OTHER_QUANTITY = {"label", "distance", "maxima", "watershed", "fill_holes", "split_objects", "overlay", "colorize"}
+
+
 class Labels(NamedTuple):
     """What pairs a DataArray's positions with another's."""
 
@@ -106,6 +111,8 @@ class Labelled(Guest):
         lengths = dict(zip(like.axes, result.shape, strict=True))
         coordinates = _coordinates.after(self._array.coords.to_dataset(), own, steps, lengths)
         attributes = _attributes.after(self._array.attrs, result.dtype, like.nodata, like.metadata)
+        if any(name in _OTHER_QUANTITY for name, _ in steps):
+            attributes = {key: value for key, value in attributes.items() if key not in _QUANTITY}
         if isinstance(attributes.get("long_name"), list | tuple):
             del attributes["long_name"]
             if names := like.metadata.get("band_names"):

@@ -17,8 +17,6 @@ namespace {
 
 constexpr u16 datum_key = 2050;
 constexpr u16 ellipsoid_key = 2056;
-constexpr u16 radius_key = 2057;
-constexpr u16 flattening_key = 2059;
 constexpr u16 meridian_key = 2061;
 constexpr u16 shift_key = 2062;
 constexpr u16 conversion_key = 3074;
@@ -149,8 +147,9 @@ definition definition_of(const georeference& place) {
   if (unit == metres.end()) return {};
   system.terms["scale_of_the_unit"] = geo_keys::real(place, unit_size_key).value_or(unit->second);
   system.terms["prime_meridian"] = geo_keys::real(place, meridian_key).value_or(0);
-  for (const auto& [name, key] :
-       {std::pair{"semi-major_axis", radius_key}, {"inverse_flattening", flattening_key}, {"datum_shift", shift_key}}) {
+  for (const auto& [name, key] : {std::pair{"semi-major_axis", geo_keys::equator_radius},
+                                  {"inverse_flattening", geo_keys::inverse_flattening},
+                                  {"datum_shift", shift_key}}) {
     if (const std::optional<double> value = geo_keys::real(place, key)) system.earth[name] = *value;
   }
   add_code(system, "geographic_system", geo_keys::code(place, geo_keys::geographic));

@@ -67,7 +67,7 @@ __global__ void __launch_bounds__(threads)
 constexpr int block_lines = 64;
 constexpr int thread_rows = 8;
 constexpr int block_rows = threads / block_lines * thread_rows;
-constexpr int longest_search = 64;
+constexpr int longest_search = 128;
 
 __device__ __forceinline__ i64 start_of(const line_distance_kernel& kernel, i64 line) {
   const i64 plane = kernel.outer == 1 ? 0 : line / kernel.inner;
@@ -113,9 +113,9 @@ __global__ void __launch_bounds__(threads)
       for (int i = 0; i < thread_rows; ++i) can_improve |= best[i] > way(steps + min(i, thread_rows - 1 - i));
       if (!can_improve) break;
       // Far from any feature so far, it will hardly meet one in time.
-      const bool is_hopeless =
-          steps == 1 + 3 * at_once && (best[0] > way(4 * longest_search) || __ldcg(kernel.failed + line) != 0);
-      if (steps > longest_search || (is_hopeless && furthest > longest_search)) {
+      const bool is_hopeless = steps > 32 && steps % 16 == 1 && furthest > longest_search &&
+                               (best[0] > way(4 * longest_search) || __ldcg(kernel.failed + line) != 0);
+      if (steps > longest_search || is_hopeless) {
         kernel.failed[line] = 1;
         return;
       }

@@ -73,6 +73,8 @@ __global__ void __launch_bounds__(threads) gather(const __grid_constant__ tally_
   const i64 rows = thread < columns.count() && x < length ? min(i64{thread_rows}, kernel.extent.rows() - first_row) : 0;
   const bool is_packed = length % 4 == 0 && is_aligned(kernel.objects, 16);
   voxel at = kernel.extent.position_of(rows > 0 ? first_row * length : 0);
+  for (int row = in_flight; row < rows; ++row)
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(kernel.objects + (first_row + row) * length + x));
   u32 current = 0;
   decltype(gatherer.begin(0)) known{};
   tally own{};

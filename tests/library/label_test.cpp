@@ -99,7 +99,7 @@ TEST(objects, refuse_what_is_no_image_of_labels) {
   const array reals(dtype::f32, {5, 6});
   const array whole(dtype::u8, {5, 6});
   EXPECT_TRUE(refuses("cast u32", [&] { relabel(reals); }));
-  EXPECT_TRUE(refuses("must be labels", [&] { watershed(whole, {.seeds = reals}); }));
+  EXPECT_TRUE(refuses("labels are integers", [&] { watershed(whole, {.seeds = reals}); }));
   EXPECT_TRUE(
       refuses("must agree along x", [&] { watershed(whole, {.seeds = whole, .mask = array(dtype::u8, {5, 7})}); }));
   EXPECT_TRUE(refuses("give it the axes zyx", [&] { label(array(dtype::u8, {4, 4, 4})); }));

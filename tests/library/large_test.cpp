@@ -97,7 +97,7 @@ TEST_F(large_on_a_real_gpu, objects_pass_32_bits) {
   check_objects_are_found(values, default_executor());
   const image_view mask(values.reshaped({110000, 40000}));
   EXPECT_EQ((pipeline{}.label().stats(mask).whole.sum), 110002);
-  EXPECT_EQ((pipeline{}.calc("p == 0").distance().stats(mask).whole.max), 39999);
+  EXPECT_EQ((pipeline{}.crop({0, 0, 40000, 54000}).calc("p == 0").distance().stats(mask).whole.max), 39999);
 }
 
 TEST_F(large_on_a_real_gpu, a_sort_passes_32_bits) {

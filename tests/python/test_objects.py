@@ -100,6 +100,64 @@ def test_a_grid_in_degrees_is_measured_in_metres():
     assert [found[29, 6], found[89, 6]] == pytest.approx([54_954, 111_315], abs=2)
 
 
+def test_a_geographic_grid_has_its_own_unit_and_ellipsoid():
+    keys = [1, 1, 0, 4, 1024, 0, 1, 2, 2054, 0, 1, 9105, 2057, 34736, 1, 0, 2058, 34736, 1, 1]
+    grads = {"pixel_scale": [1, 1, 0], "tie_points": [0, 0, 0, -200, 100, 0], "keys": keys, "key_numbers": [1e3, 1e3]}
+    sphere = tw.Image(np.ones((200, 400), np.uint16), metadata={"geotiff": grads})
+    assert tw.measure(sphere)["size"][0] == pytest.approx(4e6 * np.pi, rel=1e-9)
+
+
+def test_a_sheared_grid_has_areas_and_refuses_lengths():
+    matrix = [10, 5, 0, 100, 0, -10, 0, 500, 0, 0, 0, 0, 0, 0, 0, 1]
+    place = {"transformation": matrix, "keys": place_at(0, 0)["keys"]}
+    zones = tw.Image(np.ones((3, 5), np.uint16), metadata={"geotiff": place})
+    assert tw.measure(zones)["size"].tolist() == [1500]
+    for call in (tw.distance, lambda image: tw.measure(image, columns="major_axis")):
+        with pytest.raises(ValueError, match="sheared"):
+            call(zones)
+
+
+@pytest.mark.parametrize(("step", "unit"), [(1 / 300, "inch"), (1 / 11811, "m"), (1 / 28, "cm")])
+def test_a_print_resolution_is_no_calibration(step, unit):
+    dot = tw.Image(np.uint16([[0, 0, 0, 4, 0, 0]]), metadata={"spacing_x": step, "spacing_y": step, "unit": unit})
+    with pytest.warns(UserWarning, match="lengths count pixels"):
+        assert np.asarray(tw.expand_labels(dot, 1)).tolist() == [[0, 0, 4, 4, 4, 0]]
+
+
+def test_bare_labels_take_the_spacing_of_the_intensity():
+    light = tw.Image(np.ones((1, 2), np.uint8), metadata={"spacing_x": 0.5, "spacing_y": 0.5, "unit": "um"})
+    table = tw.measure(np.uint16([[3, 3]]), intensity=light, columns="size")
+    assert (table["size"].tolist(), list(table["unit"])) == ([0.5], ["um"])
+
+
+@pytest.mark.parametrize("prominence", [5, 1e9, np.inf])
+def test_the_highest_peak_is_left_at_any_prominence(prominence):
+    assert np.flatnonzero(tw.maxima(np.uint8([0, 1, 1, 0, 2, 2, 2, 0]), prominence=prominence)).tolist() == [5]
+
+
+def test_what_would_merge_objects_is_noted():
+    with pytest.warns(UserWarning, match="seeds has one label"):
+        tw.watershed(np.zeros((1, 5)), seeds=np.uint8([[255, 0, 0, 0, 255]]))
+    with pytest.warns(UserWarning, match="above 255 become one"):
+        tw.cast(tw.label(tw.Image(np.eye(5))), "uint8")
+
+
+def test_an_array_that_may_be_rgb_is_a_volume_with_a_warning():
+    with pytest.warns(UserWarning, match="taken for a volume"):
+        assert tw.measure(np.ones((2, 5, 3), np.uint8))["pixels"].tolist() == [30]
+
+
+def test_colorize_shows_a_palette():
+    shown = {"colours": [[0, 0, 65535], [0, 257, 0]], "is_palette": True}
+    land = tw.Image(np.uint8([[1, 0]]), metadata={"displays": [shown], "classes": True})
+    assert np.asarray(tw.colorize(land)).tolist() == [[[0, 1, 0], [0, 0, 255]]]
+
+
+def test_a_distance_is_not_in_the_units_of_its_input():
+    field = pytest.importorskip("xarray").DataArray(np.eye(5), dims=("y", "x"), attrs={"units": "K", "source": "model"})
+    assert tw.distance(field).attrs == tw.fill_holes(field).attrs == {"source": "model"}
+
+
 @pytest.mark.parametrize("connectivity", ["face", "full"])
 @pytest.mark.parametrize("shape", [(300, 333), (30, 60, 70)])
 def test_watershed_agrees_with_scikit_image(shape, connectivity, device):

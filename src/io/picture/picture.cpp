@@ -101,6 +101,12 @@ picture opaque_picture_of(const image_info& image, std::string_view format, i64 
 
 void require_levels(const image_info& image, std::string_view format) {
   if (image.type == dtype::u8 || image.type == dtype::u16 || image.type == dtype::boolean) return;
+  if (image.metadata.classes && !is_float(image.type)) {
+    refuse(
+        "{} cannot hold {} labels. Add \"colorize\" to see them, or write a .tif or .npy. Up to 65535 fit \"cast "
+        "u16\".",
+        format, to_string(image.type));
+  }
   refuse("{} cannot hold {} samples. Add \"stretch --dtype u8\" or \"cast u8\", or write a .tif or .npy.", format,
          to_string(image.type));
 }

@@ -19,6 +19,8 @@ constexpr step<cast_arguments> cast_step{"cast"};
 image_info infer(const inference& in, const cast_arguments& options) {
   image_info result = cast_info(in.image(), options.type, options.rescale);
   if (cast_spares_alpha(in.image(), result, options.rescale)) check_alpha_is_known(in.check, in.image());
+  if (in.image().metadata.classes && options.type == dtype::u8 && size_of(in.image().type) > 2)
+    in.notes.emplace_back("any labels above 255 become one. To look at labels, use \"colorize\".");
   return result;
 }
 

@@ -104,6 +104,13 @@ colour_map map_for(const image_info& image, const colorize_options& options) {
                                                                                                 : colour_map::viridis);
 }
 
+/// The file's own colour for each value, unless others are asked for.
+const display* palette_for(const image_info& image, const colorize_options& options) {
+  const std::vector<display>& own = image.metadata.displays;
+  return own.size() == 1 && own[0].is_palette && image.type == dtype::u8 && !options.map && !options.range ? own.data()
+                                                                                                           : nullptr;
+}
+
 image_info infer_colours(const inference& in, const colorize_options& options) {
   if (map_for(in.image(), options) == colour_map::labels && is_float(in.image().type))
     in.check.refuse("the map of labels needs integers, and the input has {}. Use \"cast u32\", or another map.",
@@ -125,7 +132,8 @@ node_ptr lower_colours(const lowering& in, const colorize_options& options) {
   if (in.result().shape.count() == 0) return no_objects(dtype::u8, in.result().shape);
   const volume_layout layout(pixels_of(in.result()), true);
   const colour_map map = map_for(in.info(), options);
-  const bool is_of_labels = map == colour_map::labels;
+  const display* const palette = palette_for(in.info(), options);
+  const bool is_of_labels = map == colour_map::labels && palette == nullptr;
   const node_ptr values = layout.split(
       in.call, laid_over(in.call, {for_rereading(in.call, in.samples()), in.info()}, pixels_of(in.result())));
   const std::optional<scalar> marker = marker_of(in.info());
@@ -135,9 +143,16 @@ node_ptr lower_colours(const lowering& in, const colorize_options& options) {
                                             {{"p", values}, {"marker", marker.value_or(0)}})
                                 : nullptr;
   const node_ptr source = is_of_labels ? cast_samples(values, values->type() == dtype::u64 ? dtype::u64 : dtype::i64)
-                                       : places_of(in, values, options.range);
+                          : palette != nullptr ? values
+                                               : places_of(in, values, options.range);
   const temporary table = in.call.allocate_zeros(768, location::host());
-  if (!is_of_labels) std::ranges::copy(colours_of(map), reinterpret_cast<u8*>(table.bytes()));
+  auto* const entries = reinterpret_cast<u8*>(table.bytes());
+  if (palette != nullptr) {
+    for (std::size_t at = 0; at < std::min<std::size_t>(3 * palette->colours.size(), 768); ++at)
+      entries[at] = static_cast<u8>(palette->colours[at / 3].at(at % 3) >> 8);
+  } else if (!is_of_labels) {
+    std::ranges::copy(colours_of(map), entries);
+  }
   const auto painted = [&]<int Samples>(colour<Samples>) {
     return each_voxel(
         {"colorize", 1}, dtype::u8, source,
@@ -158,9 +173,9 @@ const auto give_colours = describe_part<colorize_options>("colorize").infer(infe
 const auto colorize_description =
     describe(colorize, step_family::objects, "Give each value the colour of a map")
         .details(
-            "The result is RGB u8, or RGBA if the image has nodata, which is transparent. By default labels and "
-            "classes get "
-            "the colours of `overlay` on black, and other images viridis from their minimum to their maximum.")
+            "The result is RGB u8, or RGBA if the image has nodata, which is transparent. By default u8 with a palette "
+            "gets its own colours, labels and classes those of `overlay` on black, and other images viridis from their "
+            "minimum to their maximum.")
         .example("colorize --map magma")
         .parameter(
             {.name = "map",

@@ -31,6 +31,11 @@ i64 planes_as_channels(const image_info& labels, const image_info& intensity) {
 image_info frame_for(const checker& check, const image_info& labels, const image_info* intensity) {
   image_info frame = labels;
   if (intensity == nullptr) return frame;
+  if (!frame.metadata.geotiff && frame.metadata.unit.empty() && !frame.metadata.spacing.x) {
+    frame = with_place_of(std::move(frame), *intensity);
+    frame.metadata.spacing = intensity->metadata.spacing;
+    frame.metadata.unit = intensity->metadata.unit;
+  }
   for (const char axis : {'t', 'z'}) {
     if (length_of(labels, axis) != 1 || length_of(*intensity, axis) == 1) continue;
     if (axis_of(frame, axis) < 0) {
@@ -73,7 +78,7 @@ measurement::measurement(const checker& check, const image_info& labels, const i
   all_.push_back({.info = {"unit", dtype::i64, {}, std::vector{pixel.unit}},
                   .group = "unit",
                   .make = [](object_figures& own) { return constant(dtype::i64, own.found().count, 0); },
-                  .refusal = pixel.unit.empty() ? "an image with a unit" : ""});
+                  .refusal = pixel.unit.empty() ? "an image with a unit, and no --spacing" : ""});
   for (const auto& [group, what] :
        {std::pair("centroid", of_shape::centroid), {"start", of_shape::start}, {"stop", of_shape::stop}}) {
     for (const char axis : layout.together) {
@@ -153,7 +158,8 @@ void measurement::add_positions() {
 }
 
 void measurement::add_outlines() {
-  const std::string flat = layout.is_deep() ? "a plane, or --planes" : "";
+  const std::string upright = pixel.is_sheared ? "a grid that is not sheared, or --spacing 1" : "";
+  const std::string flat = layout.is_deep() ? "a plane, or --planes" : upright;
   const bool is_square = !pixel.degrees && std::abs(pixel.steps[1] / pixel.steps[2] - 1) < 1e-4;
   const std::string square = flat.empty() && !is_square ? "square pixels, or --spacing 1" : flat;
   const auto add = [&](const char* name, const std::string& refusal, std::function<node_ptr(object_figures&)> make) {
@@ -165,7 +171,7 @@ void measurement::add_outlines() {
   });
   add("perimeter", square, &object_figures::perimeter);
   for (const bool is_major : {true, false}) {
-    add(is_major ? "major_axis" : "minor_axis", "",
+    add(is_major ? "major_axis" : "minor_axis", upright,
         [is_major, factor = layout.is_deep() ? 20 : 16](object_figures& own) {
           return evaluated(own.call(), "sqrt(factor * p)", dtype::f64,
                            {{"p", own.principal(is_major)}, {"factor", factor}});
@@ -193,6 +199,7 @@ std::vector<object_column> measurement::columns(const std::vector<std::string>& 
   if (takes_groups) choose([](const object_column& column) { return column.given == use::always; });
   for (const std::string& name : names) {
     const bool is_known = choose([&](const object_column& column) {
+      if (takes_groups && name == "size" && column.info.name == "unit") return column.refusal.empty();
       if (name == column.info.name || !takes_groups) return name == column.info.name;
       if (name == "all" || name == "default")
         return column.refusal.empty() && (name == "all" || column.given != use::on_request);
@@ -213,9 +220,7 @@ std::vector<object_column> measurement::columns(const std::vector<std::string>& 
 object_figures measurement::figures(const lowering& in, const std::vector<object_column>& wanted) const {
   context& call = in.call;
   labelled_objects found = objects_of(call, check_, layout.split(call, laid_over(call, in.image(), frame)), 2);
-  if (found.count == layout.lengths[0] && size_of(in.info().type) == 1 && !in.info().metadata.classes && !call.is_dry())
-    call.note(fmt::format("{}: the input has one label, as a mask has. To take its objects apart, put \"label\" first.",
-                          check_.operation()));
+  if (found.count == layout.lengths[0] && may_be_mask(in.info())) note_one_label(call, check_, "the input");
   std::vector<image_node> channels;
   if (std::ranges::any_of(wanted, &object_column::needs_intensity)) {
     const image_info& info = in.info(1);

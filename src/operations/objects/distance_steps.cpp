@@ -13,11 +13,19 @@ pixel_size known_size(const checker& check, const image_info& image, const Optio
   pixel_size pixel = pixel_size_of(check, image, volume_layout(image, options.planes), options.spacing);
   if (pixel.lacks_depth)
     check.refuse("{}. Give --spacing Z,Y,X, or --spacing 1 to count pixels, or --planes.", depth_is_unknown);
+  if (pixel.is_sheared)
+    check.refuse("the map's grid is sheared. Warp it to an upright one, or give --spacing 1 to count pixels.");
   return pixel;
 }
 
+template <class Options>
+void check_size(const inference& in, const Options& options) {
+  if (const pixel_size pixel = known_size(in.check, in.image(), options); !pixel.note.empty())
+    in.notes.push_back(pixel.note);
+}
+
 image_info infer_distance(const inference& in, const distance_options& options) {
-  known_size(in.check, in.image(), options);
+  check_size(in, options);
   return with_new_values(as_mask(without_nodata(in.image())), dtype::f32);
 }
 
@@ -40,7 +48,7 @@ const auto distance_description = with_one_input(
     describe_object_part<distance_options>("distance", 1).infer(infer_distance).lower(lower_distance));
 
 image_info infer_expansion(const inference& in, const expand_labels_options& options) {
-  known_size(in.check, in.image(), options);
+  check_size(in, options);
   return in.image();
 }
 

@@ -11,6 +11,7 @@
 #include "operations/objects/relax.hpp"
 #include "operations/objects/tables.hpp"
 #include "operations/point/missing_samples.hpp"
+#include "operations/reduce/histogram.hpp"
 #include "operations/reduce/reduce.hpp"
 
 namespace tilewave::detail {
@@ -54,7 +55,10 @@ class flooder {
   /// each pixel, and what is left of a pit is a peak.
   [[nodiscard]] node_ptr peaks(const node_ptr& relief, const node_ptr& floors, const peak_request& request) const {
     if (request.prominence) {
-      const node_ptr start = levels_of(relief, nullptr, floors, true, *request.prominence);
+      // Far more than the relief's span would only round its peaks into one.
+      const interval range = finite_range(call_, relief, std::nullopt);
+      const double span = range ? range.high().as<double>() - range.low().as<double>() : 0;
+      const node_ptr start = levels_of(relief, nullptr, floors, true, std::min(*request.prominence, 2 * span));
       const node_ptr ground = kept(levels_of(relief, nullptr, nullptr, true, 0));
       return pits_of(relaxed(call_, name_, relax_rule::flood, true, start, ground), start);
     }
@@ -137,10 +141,11 @@ node_ptr flooded(context& call, const checker& check, const node_ptr& relief, co
 
 node_ptr peaks_of(context& call, const checker& check, node_ptr relief, const peak_request& request) {
   const i64 volumes = relief->lengths()[0];
-  relief = for_rereading(call, relief, request.prominence ? 4 : 2);
+  relief = for_rereading(call, relief, request.prominence ? 5 : 2);
   node_ptr floors = constant(dtype::f64, volumes, request.above.value_or(0));
   if (!request.above) {
     const reduction lowest{statistic::min, make_filter(relief->type(), skip::nan, {}), 0, "min"};
+    call.depend_on_values();
     floors = spooled(
         call,
         cast_samples(reduced(call, reshaped(relief, {volumes, relief->count() / volumes}), 1, lowest), dtype::f64));

@@ -21,6 +21,7 @@ measurement checked_measurement(const inference& in, const Options& options) {
   measurement made = measurement_of(in.check, in.inputs, options);
   if (made.pixel.lacks_depth)
     in.notes.push_back(fmt::format("{}, so sizes count pixels. Give --spacing Z,Y,X.", depth_is_unknown));
+  if (!made.pixel.note.empty()) in.notes.push_back(made.pixel.note);
   return made;
 }
 

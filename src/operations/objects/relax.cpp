@@ -54,8 +54,7 @@ class relaxation {
 
   void survey(const shape& extent, demand& need) const {
     static_cast<void>(supply(need, whole(extent)));
-    if (!is_in_place(need.worker)) need.memory.add_buffer(states_.contents->bytes_in(extent));
-    states_.output->survey_output(extent, need);
+    if (!is_in_place(need.worker)) states_.output->survey_output(extent, need);
     need.effort.arithmetic += 5 * static_cast<double>(extent.count());
     need.access.prefers_tiles = true;
     need.access.joins_chunks = need.worker.is_gpu();

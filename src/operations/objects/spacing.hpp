@@ -13,10 +13,14 @@ struct pixel_size {
   double measure = 1;                    ///< Its area, or in a deep volume its volume.
   std::string unit{};
   bool lacks_depth = false;  ///< The image has a spacing, but none along z. All of this is then in pixels.
+  bool is_sheared = false;   ///< Rows and columns do not meet at a right angle.
+  std::string note{};        ///< Why the image's own spacing is not used.
 
-  /// Only for a grid in degrees.
+  /// Only for a grid in degrees. The ellipsoid is WGS 84 unless the file states another.
   std::optional<std::array<double, 6>> degrees{};
   i64 width = 0;
+  double equator_radius = 6378137;
+  double flattening = 1 / 298.257223563;
 
   /// There, of a pixel in row `y`: the step along x, and the area.
   [[nodiscard]] double step_in_row(i64 y) const;

@@ -2,6 +2,7 @@
 
 #include <tilewave/missing.hpp>
 
+#include "core/meaning.hpp"
 #include "core/missing.hpp"
 #include "engine/rearrange.hpp"
 #include "engine/regroup.hpp"
@@ -51,14 +52,18 @@ node_ptr volume_layout::restored(context& call, const node_ptr& volumes) const {
 vertex_ptr as_object_input(const checker& check, std::string_view what, const vertex_ptr& image, object_input kind) {
   const image_info& info = image->image();
   if (length_of(info, 's') > 1) {
-    std::string volume = as_given(*image).axes;
-    if (volume == "yxs" || volume == "zyxs") volume = std::string("tzyx").substr(4 - volume.size());
-    check.refuse("{} has {} samples a pixel. Take one with \"pick s 0\"{}.", what, length_of(info, 's'),
-                 volume.ends_with('x') ? fmt::format(", or if its last axis is x, give it the axes {}", volume) : "");
+    const std::string axes = as_given(*image).axes;
+    std::string advice;
+    if (is_bare_array(*image) && (axes == "yxs" || axes == "zyxs")) {
+      advice = fmt::format(", or if its last axis is x, give it the axes {}", axes == "yxs" ? "zyx" : "tzyx");
+    } else if (info.type == dtype::u8 && colour_positions(info)) {
+      advice = ". If the file's palette tells labels apart, keep those instead: tilewave run FILE labels.tif --classes";
+    }
+    check.refuse("{} has {} samples a pixel. Take one with \"pick s 0\"{}.", what, length_of(info, 's'), advice);
   }
   if (kind == object_input::labels && is_float(info.type)) {
     check.refuse(
-        "{} must be labels, which are integers, and has {}. Make labels with \"threshold\" and \"label\", or if these "
+        "{} has {}, and labels are integers. Make them with \"threshold\" and \"label\", or if these "
         "are whole numbers, use \"cast u32\".",
         what, to_string(info.type));
   }
@@ -97,6 +102,14 @@ node_ptr laid_over(context& call, const image_node& image, const image_info& fra
   shape lengths;
   for (const char axis : frame.axes) lengths.push_back(length_of(image.info, axis));
   return broadcast(call, regrouped(for_random_access(call, image.samples, true), lengths), frame.shape);
+}
+
+bool may_be_mask(const image_info& labels) { return size_of(labels.type) == 1 && !labels.metadata.classes; }
+
+void note_one_label(context& call, const checker& check, std::string_view what) {
+  if (call.is_dry()) return;
+  call.note(fmt::format("{}: {} has one label, as a mask has. To take its objects apart, put \"label\" first.",
+                        check.operation(), what));
 }
 
 parameter_description connectivity_parameter() {

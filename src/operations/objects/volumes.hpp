@@ -44,6 +44,10 @@ vertex_ptr with_axes_of(const vertex& first, const vertex_ptr& second);
 void check_lies_over(const checker& check, std::string_view what, const image_info& image, const image_info& frame);
 node_ptr laid_over(context& call, const image_node& image, const image_info& frame);
 
+/// A mask in place of labels is one object, which is seldom meant.
+bool may_be_mask(const image_info& labels);
+void note_one_label(context& call, const checker& check, std::string_view what);
+
 inline bool is_number(const std::optional<operand>& given) {
   return given && std::holds_alternative<scalar>(given->value());
 }
