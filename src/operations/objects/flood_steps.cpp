@@ -65,12 +65,16 @@ node_ptr lower_watershed(const lowering& in, const watershed_options& options) {
   const auto volumes_of = [&](const image_node& image) {
     return layout.split(in.call, laid_over(in.call, image, in.info()));
   };
-  const node_ptr seeds = for_rereading(in.call, volumes_of(in.image(1)), 3);
   const node_ptr mask = in.inputs.size() > 2 ? volumes_of({foreground_of(in.image(2)), in.info(2)}) : nullptr;
-  if (may_be_mask(in.info(1)) && objects_of(in.call, in.check, seeds, 1).count == layout.lengths[0])
-    note_one_label(in.call, in.check, "the image of seeds");
-  return layout.restored(in.call, flooded(in.call, in.check, layout.split(in.call, relief_of(in.image())), seeds, mask,
-                                          options.connectivity == connectivity::full));
+  image_node seeds = in.image(1);
+  if (may_be_mask(seeds.info)) {
+    const volume_layout own(seeds.info, options.planes);
+    seeds.samples = for_rereading(in.call, seeds.samples);
+    if (objects_of(in.call, in.check, own.split(in.call, seeds.samples), 1).count == own.lengths[0])
+      note_one_label(in.call, in.check, "the image of seeds");
+  }
+  return layout.restored(in.call, flooded(in.call, in.check, layout.split(in.call, relief_of(in.image())),
+                                          volumes_of(seeds), mask, options.connectivity == connectivity::full));
 }
 
 const auto flood =

@@ -54,11 +54,10 @@ vertex_ptr as_object_input(const checker& check, std::string_view what, const ve
   if (length_of(info, 's') > 1) {
     const std::string axes = as_given(*image).axes;
     std::string advice;
-    if (is_bare_array(*image) && (axes == "yxs" || axes == "zyxs")) {
-      advice = fmt::format(", or if its last axis is x, give it the axes {}", axes == "yxs" ? "zyx" : "tzyx");
-    } else if (info.type == dtype::u8 && colour_positions(info)) {
-      advice = ". If the file's palette tells labels apart, keep those instead: tilewave run FILE labels.tif --classes";
-    }
+    if (colour_positions(info) && (axes == "yxs" || axes == "zyxs"))
+      advice = fmt::format(". If it is a volume, give it the axes {}", axes == "yxs" ? "zyx" : "tzyx");
+    if (colour_positions(info) && info.type == dtype::u8)
+      advice += ". If a file's palette tells labels apart, keep those: tilewave run FILE labels.tif --classes";
     check.refuse("{} has {} samples a pixel. Take one with \"pick s 0\"{}.", what, length_of(info, 's'), advice);
   }
   if (kind == object_input::labels && is_float(info.type)) {
