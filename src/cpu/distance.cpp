@@ -69,7 +69,7 @@ bool search_lines(const line_distance_kernel& kernel, const D* from, D* to) {
     for (i64 steps = 1; steps <= furthest; ++steps) {
       const D way = weight * static_cast<D>(steps * steps);
       D can_improve = 0;
-      for (i64 i = 0; i < lines_together; ++i) can_improve |= best[i] > way ? 1 : 0;
+      for (const D each : best) can_improve |= each > way ? 1 : 0;
       if (can_improve == 0) break;
       if (--allowance < 0) return false;
       const D* const before = from + std::max<i64>(at - steps, 0) * stride;

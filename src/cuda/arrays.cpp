@@ -32,7 +32,7 @@ array_pool::array_pool(int gpu_number) : number_(gpu_number) {
   properties.location = {cudaMemLocationTypeDevice, number_};
   check_cuda(cudaMemPoolCreate(&pool_, &properties), "creating a memory pool");
   open_to_peers(pool_, number_);
-  spare_bytes_ = static_cast<i64>(total / 32);
+  spare_bytes_ = static_cast<i64>(total / 16);
   count(0);
 }
 

@@ -6,7 +6,7 @@
 namespace tilewave::detail {
 
 template <class Formula>
-using result_of_formula = decltype(std::declval<Formula&>()(voxel{}, i64{}));
+using result_of_formula = std::invoke_result_t<Formula&, voxel, i64>;
 
 /// Writes `formula(position, index)` for each element of a box, both counted from its corner. A thread has its own copy
 /// of the formula. kernels/voxel_formulas.hpp lists those that are compiled.

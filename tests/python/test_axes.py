@@ -20,7 +20,11 @@ RECIPES = [
         if form.input in ("image", "values")
         and form.name in FUNCTIONS
         and form.name not in ("convolve", "crop", "mask")
-        and not form.gives_table
+        and not (form.gives_table or form.finds_objects)
+    ),
+    *(
+        f"pick s 0 threshold 30000 label {steps}"
+        for steps in ("relabel", "fill-holes", "distance --spacing 2,1,1", "maxima --size 3", "split-objects --spacing 1")
     ),
     "crop 1,2,7,5",
     "flip z",

@@ -302,7 +302,7 @@ def test_bad_input_is_refused_before_any_work():
         (lambda: twd.select(blocks, mask=np.ones(3)), ValueError),
         (lambda: twd.gaussian(blocks), TypeError),
         (lambda: twd.gaussian(blocks, 1, out=blocks), TypeError),
-        (lambda: twd.threshold(blocks, "mean"), ValueError),
+        (lambda: twd.threshold(blocks, "best"), ValueError),
         (lambda: twd.subtract(blocks, "@input"), ValueError),
         (lambda: twd.convolve(blocks, "@input"), ValueError),
         (lambda: tw.Pipeline().as_("raw").save("block.npy").subtract("@raw")(blocks), TypeError),

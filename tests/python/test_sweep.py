@@ -194,7 +194,7 @@ def test_a_step_of_objects_keeps_where_the_pixels_lie(name, everything, example_
     source = everything[..., :64, :80, 0].transpose(4, 2, 1, 0, 3)
     result, _ = quietly(example_files(OBJECT_STEPS[name], source), source)
     is_picture = name in ("overlay", "colorize")
-    assert (result.axes, result.shape[:5], result.nodata) == ("xczty" + "s" * is_picture, source.shape, None)
+    assert (result.axes, result.shape[:5], result.nodata) == (source.axes + "s" * is_picture, source.shape, None)
     for key in [*OF_THE_PLANE, "spacing_z", "spacing_t", "unit", "channels"]:
         assert result.metadata[key] == source.metadata[key], key
     keeps_values = name in ("filter_objects", "expand_labels")
