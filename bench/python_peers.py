@@ -109,6 +109,12 @@ def graph_rows(table: Table, peer: str, ndimage: Any, cells: Any, **options: Any
         0,
         1e-5,
     )
+    for name, twin, target in [
+        ("laplacian", ndimage.gaussian_laplace, 12 if peer == "CuPy" else 1.5),
+        ("gradient", ndimage.gaussian_gradient_magnitude, 3 if peer == "CuPy" else 1.5),
+    ]:
+        ours = functools.partial(getattr(tw, name), reals, (2, 2, 2), **options)
+        table.row(f"{name} 2 3-D f32", ours, peer, functools.partial(twin, reals, 2), target, 1e-5)
     table.row("gamma 0.45 f32", lambda: tw.gamma(reals, 0.45, **options), peer, lambda: reals**0.45, 0, 1e-6)
 
 

@@ -10,6 +10,7 @@ std::string_view heading(step_family family) {
     case step_family::filter: return "Steps that filter";
     case step_family::reduce: return "Steps that reduce";
     case step_family::objects: return "Objects";
+    case step_family::terrain: return "Terrain";
     case step_family::arrays: return "Steps for arrays";
     case step_family::graph: return "Steps that name, branch and save";
   }

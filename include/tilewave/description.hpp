@@ -66,6 +66,7 @@ enum class step_family : std::uint8_t {
   geometry,
   filter,
   objects,
+  terrain,
   reduce,
   arrays,
   graph  ///< `as`, `use` and `save`, which steer a pipeline and are no functions.

@@ -30,6 +30,17 @@ inline constexpr step<gaussian_options> gaussian{"gaussian"};
 /// The input less its Gaussian, as f32.
 inline constexpr step<gaussian_options> high_pass{"high-pass"};
 
+struct derivative_options {
+  std::vector<double> sigma{};  ///< In samples. Zero leaves that axis out.
+  filter_border border = filter_border::reflect;
+};
+
+/// The sum of a Gaussian's second derivatives, as f32. Alpha stays as it is.
+inline constexpr step<derivative_options> laplacian{"laplacian"};
+
+/// The magnitude of a Gaussian's first derivatives, as f32. Alpha stays as it is.
+inline constexpr step<derivative_options> gradient{"gradient"};
+
 struct window_options {
   std::vector<std::int64_t> size{};  ///< Odd or even, and it may exceed the image.
   filter_border border = filter_border::reflect;

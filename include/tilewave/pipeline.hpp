@@ -25,6 +25,7 @@
 #include <tilewave/statistics.hpp>
 #include <tilewave/step.hpp>
 #include <tilewave/stretch.hpp>
+#include <tilewave/terrain.hpp>
 #include <tilewave/tone.hpp>
 
 namespace tilewave {
@@ -82,6 +83,8 @@ class TILEWAVE_API pipeline {
 
   pipeline& gaussian(const gaussian_options& options) { return append(tilewave::gaussian.with(options)); }
   pipeline& high_pass(const gaussian_options& options) { return append(tilewave::high_pass.with(options)); }
+  pipeline& laplacian(const derivative_options& options) { return append(tilewave::laplacian.with(options)); }
+  pipeline& gradient(const derivative_options& options) { return append(tilewave::gradient.with(options)); }
   pipeline& mean_filter(const window_options& options) { return append(tilewave::mean_filter.with(options)); }
   pipeline& median_filter(const window_options& options) { return append(tilewave::median_filter.with(options)); }
   pipeline& minimum_filter(const window_options& options) { return append(tilewave::minimum_filter.with(options)); }
@@ -109,6 +112,9 @@ class TILEWAVE_API pipeline {
   }
   pipeline& overlay(const overlay_options& options) { return append(tilewave::overlay.with(options)); }
   pipeline& colorize(const colorize_options& options = {}) { return append(tilewave::colorize.with(options)); }
+
+  pipeline& slope(const slope_options& options = {}) { return append(tilewave::slope.with(options)); }
+  pipeline& hillshade(const hillshade_options& options = {}) { return append(tilewave::hillshade.with(options)); }
 
   pipeline& project(const project_options& options = {}) { return append(tilewave::project.with(options)); }
   pipeline& summarize(const summarize_options& options = {}) { return append(tilewave::summarize.with(options)); }

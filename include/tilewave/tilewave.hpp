@@ -38,6 +38,7 @@
 #include <tilewave/step.hpp>
 #include <tilewave/stretch.hpp>
 #include <tilewave/table.hpp>
+#include <tilewave/terrain.hpp>
 #include <tilewave/timer.hpp>
 #include <tilewave/tone.hpp>
 #include <tilewave/transpose.hpp>

@@ -13,7 +13,7 @@ from ._signatures import STEP_FORMS
 Steps: TypeAlias = Sequence[tuple[str, Mapping[str, Any]]]
 
 _FORMS = {form.name: form for form in STEP_FORMS}
-_KEEP_THE_PLANE = {"calc", "pick", "project", "as_", "save", "with_"} | {
+_KEEP_THE_PLANE = {"calc", "slope", "hillshade", "pick", "project", "as_", "save", "with_"} | {
     form.name for form in STEP_FORMS if form.works_in_blocks or form.finds_objects
 }
 _ALONG_LINES = ("sort", "argsort", "gather", "scan")

@@ -36,6 +36,7 @@ def _axes_of(name: str, array: Any) -> str:
 #: The attributes that name what the values are, and the steps after which they are something else.
 _QUANTITY = ("units", "long_name", "standard_name")
 _OTHER_QUANTITY = {"label", "distance", "maxima", "watershed", "fill_holes", "split_objects", "overlay", "colorize"}
+_OTHER_QUANTITY |= {"slope", "hillshade", "laplacian", "gradient"}
 
 
 class Labels(NamedTuple):

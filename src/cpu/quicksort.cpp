@@ -35,7 +35,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 template <class Word>
 bool quicksort(Word* keys, i64 count) {
-  if constexpr (VQSORT_ENABLED && HWY_MAX_BYTES >= 32) {
+  // With AVX2 it takes a tenth longer than radix passes, and six times as long without GCC's -fmerge-all-constants.
+  if constexpr (VQSORT_ENABLED && HWY_MAX_BYTES >= 64) {
     HWY_ALIGN Word room[hwy::SortConstants::kMaxRows * 2 * 64];
     const hn::detail::SharedTraits<hn::detail::TraitsLane<hn::detail::OrderAscending<Word>>> order;
     hn::Sort(hn::SortTag<Word>(), order, keys, static_cast<std::size_t>(count), room);

@@ -1,5 +1,5 @@
 // A radix sort of as many leading bits as nearly tell the keys apart, and then the same for each group that is tied.
-// Keys without values go to a quicksort, which takes half the time where it has wide vectors.
+// Keys without values go to a quicksort, where it has AVX-512.
 
 #include "kernels/sort.hpp"
 

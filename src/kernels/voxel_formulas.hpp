@@ -4,6 +4,7 @@
 #include "formula/flooding.hpp"
 #include "formula/numbering.hpp"
 #include "formula/object_figures.hpp"
+#include "formula/terrain.hpp"
 #include "kernels/distance.hpp"
 #include "kernels/each_voxel.hpp"
 
@@ -33,5 +34,9 @@
   USE(principal_variance)              \
   USE(label_colours<u32>)              \
   USE(label_colours<u64>)              \
+  USE(slope_in_degrees<float>)         \
+  USE(slope_in_degrees<double>)        \
+  USE(shade_of_hill<float>)            \
+  USE(shade_of_hill<double>)           \
   USE(mapped_colours<3>)               \
   USE(mapped_colours<4>)

@@ -25,7 +25,7 @@ TEST_F(command_test, the_command_lines_in_the_manual_run) {
   const std::string samples = shell_word(std::filesystem::absolute("tests/release/0.1/files"));
   write("spots.txt", blocks_in("docs/command.md", "text").at(0));
   for (const std::string page : {"docs/command.md", "docs/steps.md", "docs/filters.md", "docs/geometry.md",
-                                 "docs/calc.md", "docs/tables.md", "docs/objects.md"}) {
+                                 "docs/calc.md", "docs/tables.md", "docs/objects.md", "docs/terrain.md"}) {
     const names blocks = blocks_in(page, "sh");
     EXPECT_FALSE(blocks.empty()) << page;
     for (const std::string& block : blocks) {

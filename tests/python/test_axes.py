@@ -19,15 +19,22 @@ RECIPES = [
         for form in STEP_FORMS
         if form.input in ("image", "values")
         and form.name in FUNCTIONS
-        and form.name not in ("convolve", "crop", "mask")
+        and form.name not in ("convolve", "crop", "mask", "slope", "hillshade")
         and not (form.gives_table or form.finds_objects)
     ),
     *(
         f"pick s 0 threshold 30000 label {steps}"
-        for steps in ("relabel", "fill-holes", "distance --spacing 2,1,1", "maxima --size 3", "split-objects --spacing 1")
+        for steps in (
+            "relabel",
+            "fill-holes",
+            "distance --spacing 2,1,1",
+            "maxima --size 3",
+            "split-objects --spacing 1",
+        )
     ),
     "crop 1,2,7,5",
     "flip z",
+    "pick s 0 hillshade --spacing 900,700",
     "pick c 1",
     "project --op mean --axis y",
     "gaussian --sigma 1,2,0.5",

@@ -185,6 +185,8 @@ def test_stretch_of_constant_missing_and_tiny_values(values, options):
         ("gaussian", {"sigma": 1.5}),
         ("gaussian", {"sigma": (0.4, 30, 2)}),
         ("high_pass", {"sigma": (0.4, 3, 2)}),
+        ("laplacian", {"sigma": (0.4, 3, 2)}),
+        ("gradient", {"sigma": 1}),
         ("mean_filter", {"size": (2, 18, 19)}),
         ("mean_filter", {"size": 4, "nodata": 7}),
         ("median_filter", {"size": (3, 3, 3)}),

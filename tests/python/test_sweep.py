@@ -82,7 +82,7 @@ DROPS = {
     **dict.fromkeys(["subtract", "divide", "cast", "calc"], OTHER_VALUES),
     **dict.fromkeys(["add", "multiply", "negate"], OTHER_VALUES - {"classes"}),
     **dict.fromkeys(["gamma", "invert", "light", "stretch", "threshold"], OTHER_VALUES),
-    **dict.fromkeys(["convolve", "high_pass", "tophat"], OTHER_VALUES),
+    **dict.fromkeys(["convolve", "high_pass", "tophat", "laplacian", "gradient"], OTHER_VALUES),
     "calibrate": {"classes", "displays"},
     "gray": {*OTHER_VALUES, "band_names"},
     "pick": {"icc_profile"},
@@ -99,13 +99,14 @@ CHANGES = {
 #: The result's white, if it is not the input's.
 WHITES = {"add": 65535, "multiply": 65535, "subtract": 2**31 - 1, "negate": 2**31 - 1, "calibrate": 1}
 # These subtract or divide two images, which calibrates them first.
-WHITES |= dict.fromkeys(["high_pass", "divide", "calc"], 1)
+WHITES |= dict.fromkeys(["high_pass", "laplacian", "gradient", "divide", "calc"], 1)
 WHITES |= dict.fromkeys(["cast", "stretch", "threshold"], 255)
 #: Those that `check_the_plane` follows.
 OF_THE_PLANE = {"spacing_x", "spacing_y", "geotiff"}
 
 FORMS = [form for form in STEP_FORMS if form.is_method and not form.flattens and not form.gives_table]
-STEPS = {form.name: form for form in FORMS if not form.finds_objects}
+# Those of terrain take one band: see test_terrain.py.
+STEPS = {form.name: form for form in FORMS if not form.finds_objects and form.name not in ("slope", "hillshade")}
 OBJECT_STEPS = {form.name: form for form in FORMS if form.finds_objects}
 
 

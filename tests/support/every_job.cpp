@@ -67,7 +67,7 @@ void add_array_jobs(std::vector<named_job>& jobs, const array& values) {
   add("norm", [=](const executor& on) { return make_array(dtype::f64, {norm(values, on)}); });
 }
 
-void add_object_jobs(std::vector<named_job>& jobs, const array& values) {
+void add_recipe_jobs(std::vector<named_job>& jobs, const array& values) {
   const auto add = [&](const std::string& name, const std::string& recipe) {
     jobs.push_back({name + " f32", [=, steps = parse_recipe(recipe)](const executor& on) {
                       return steps.gives_table() ? steps.tabulate(lazy(image_view(values)), on).numbers("stddev")
@@ -77,6 +77,10 @@ void add_object_jobs(std::vector<named_job>& jobs, const array& values) {
   add("measure", "threshold 0.05 label measure --intensity @input");
   add("fill-holes", "threshold 0 fill-holes distance");
   add("expand-labels", "threshold 0.2 label filter-objects --not-on-border expand-labels 3 colorize");
+  add("laplacian", "laplacian --sigma 1.5,2");
+  add("gradient", "gradient --sigma 1 --border edge");
+  add("slope", "slope --spacing 0.3,0.2");
+  add("hillshade", "hillshade --spacing 0.3 --azimuth 100");
   add("watershed", "maxima --prominence 0.3 label as seeds use @input watershed --seeds @seeds");
 }
 
@@ -93,7 +97,7 @@ std::vector<named_job> every_job(std::int64_t height, location where) {
                       }});
     }
   }
-  add_object_jobs(jobs, noise(dtype::f32, {height, width}, where));
+  add_recipe_jobs(jobs, noise(dtype::f32, {height, width}, where));
   std::vector<std::int32_t> order(height * width);
   std::iota(order.begin(), order.end(), 0);
   const array keys = copy(order, where);

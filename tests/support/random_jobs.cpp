@@ -54,6 +54,7 @@ class recipes {
         {"opening", window},
         {"closing", window},
         {"tophat", window},
+        {"laplacian", [&] { return "--sigma " + sides({"0.7", "2", "0,3"}); }},
         {"watershed", [&] { return "--seeds " + (is_large() ? std::string("@input") : plane_file()); }},
         {"overlay", [&] { return (is_large() ? std::string("@input") : plane_file()) + " --outline"; }},
         {"convolve", [&] { return file_of("kernel", {between(random_, 1, 7), 5}); }}};

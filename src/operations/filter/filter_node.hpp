@@ -53,7 +53,9 @@ node_ptr filtered(context& call, image_ref input, filter_recipe recipe);
 
 // The stages of each filter, for an image that is not empty. There are none if the filter changes nothing.
 
-std::vector<filter_stage> gaussian_stages(const image_info& image, const per_axis<double>& sigma, filter_border border);
+/// `orders` are those of its derivative along each axis, up to 2.
+std::vector<filter_stage> gaussian_stages(const image_info& image, const per_axis<double>& sigma, filter_border border,
+                                          const per_axis<int>& orders = {});
 std::vector<filter_stage> mean_stages(const image_info& image, const per_axis<i64>& size, filter_border border);
 std::vector<filter_stage> median_stages(const image_info& image, const per_axis<i64>& size, bool skips_missing);
 

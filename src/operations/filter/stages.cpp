@@ -55,19 +55,24 @@ double decay(double x) {
 }
 
 /// Weights in proportion to `weight(offset)` that add up to 1. Beyond `length` on either side a window meets only what
-/// it has met before, so the weights out there are added to those within.
-line_filter weighted(reach window, i64 length, filter_border border, const std::function<double(i64)>& weight) {
+/// it has met before, so the weights out there are added to those within. With a `factor`, each is then
+/// multiplied by that.
+line_filter weighted(reach window, i64 length, filter_border border, const std::function<double(i64)>& weight,
+                     const std::function<double(i64)>& factor = {}) {
   const bool folds = window.before > length;
   const bool repeats = border == filter_border::reflect;
   line_filter line{folds ? reach{length, 2 * length + (repeats ? 0 : 1)} : window};
   line.weights.assign(static_cast<std::size_t>(line.window.size), 0);
+  std::vector<double> products = line.weights;
   for (i64 offset = -window.before; offset < window.size - window.before; ++offset) {
     i64 place = offset + line.window.before;
     if (folds)
       place = repeats ? (place % (2 * length) + 2 * length) % (2 * length) : std::clamp<i64>(place, 0, 2 * length);
     line.weights[static_cast<std::size_t>(place)] += weight(offset);
+    if (factor) products[static_cast<std::size_t>(place)] += weight(offset) * factor(offset);
   }
   const double total = std::accumulate(line.weights.begin(), line.weights.end(), 0.0);
+  if (factor) line.weights = std::move(products);
   for (double& share : line.weights) share /= total;
   return line;
 }
@@ -124,16 +129,19 @@ std::vector<filter_stage> separable_stages(dtype type, std::optional<filter_math
 
 }  // namespace
 
-std::vector<filter_stage> gaussian_stages(const image_info& image, const per_axis<double>& sigma,
-                                          filter_border border) {
+std::vector<filter_stage> gaussian_stages(const image_info& image, const per_axis<double>& sigma, filter_border border,
+                                          const per_axis<int>& orders) {
   per_axis<line_filter> lines;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const auto radius = static_cast<i64>(std::floor(4 * sigma[axis] + 0.5));
     if (radius == 0) continue;
-    lines[axis] = weighted({radius, 2 * radius + 1}, sides_of(image)[axis], border, [&](i64 offset) {
-      const double sigmas = static_cast<double>(offset) / sigma[axis];
-      return decay(sigmas * sigmas / 2);
-    });
+    const auto sigmas = [&](i64 offset) { return static_cast<double>(offset) / sigma[axis]; };
+    const std::function<double(i64)> slope = [&](i64 offset) {
+      return (orders[axis] == 1 ? sigmas(offset) : (sigmas(offset) * sigmas(offset) - 1) / sigma[axis]) / sigma[axis];
+    };
+    lines[axis] = weighted(
+        {radius, 2 * radius + 1}, sides_of(image)[axis], border,
+        [&](i64 offset) { return decay(sigmas(offset) * sigmas(offset) / 2); }, orders[axis] > 0 ? slope : nullptr);
   }
   return separable_stages(image.type, {}, lines);
 }

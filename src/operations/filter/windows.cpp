@@ -143,9 +143,9 @@ const std::array descriptions{
                   expand_median)
         .details("Of an even number of samples, it takes the greater of the middle two.")
         .check(check_median_window),
-    with_skipping(runs_as(window(minimum_filter, "Take the minimum of a window", 3), one_extreme<false>),
+    with_skipping(runs_as(window(minimum_filter, "Take the minimum of a window", 3).alias("erode"), one_extreme<false>),
                   skipping(minimum_filter, {false})),
-    with_skipping(runs_as(window(maximum_filter, "Take the maximum of a window", 3), one_extreme<true>),
+    with_skipping(runs_as(window(maximum_filter, "Take the maximum of a window", 3).alias("dilate"), one_extreme<true>),
                   skipping(maximum_filter, {true})),
     with_skipping(
         runs_as(window(opening, "Remove bright things that are smaller than a window", 5), both_extremes<true>),

@@ -165,7 +165,7 @@ class component_finder {
 }  // namespace
 
 node_ptr components::before_volumes(context& call) const {
-  const node_ptr first_runs =
+  node_ptr first_runs =
       strided(call, runs.firsts, 0, 0, runs.lengths[0] + 1, product(runs.word_firsts->lengths(), 1, 4), "");
   if (count == 0) return first_runs;
   const node_ptr places = evaluated(call, "min(p, last)", dtype::i64, {{"p", first_runs}, {"last", runs.count - 1}});

@@ -55,7 +55,7 @@ class metric {
 
   [[nodiscard]] std::optional<temporary> row_weights(context& call) const {
     if (!pixel_.degrees) return std::nullopt;
-    const temporary weights = call.allocate_zeros(8 * volumes_[2], location::host());
+    temporary weights = call.allocate_zeros(8 * volumes_[2], location::host());
     for (i64 y = 0; y < volumes_[2]; ++y)
       reinterpret_cast<u64*>(weights.bytes())[y] = weight_of(std::pow(pixel_.step_in_row(y) / finest_, 2));
     return weights;

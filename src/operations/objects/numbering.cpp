@@ -56,7 +56,7 @@ labelled_objects objects_of(context& call, const checker& check, const node_ptr&
   const i64 volumes = labels->lengths()[0];
   if (labels->count() == 0)
     return {no_objects(dtype::u32, labels->lengths()), 0, constant(labels->type(), 0, 0), constant(dtype::i64, 0, 0)};
-  const labelled_objects all = in_one_volume(call, check, for_rereading(call, labels, passes + (volumes > 1 ? 2 : 1)));
+  labelled_objects all = in_one_volume(call, check, for_rereading(call, labels, passes + (volumes > 1 ? 2 : 1)));
   if (volumes == 1 || all.count == 0) return all;
   const dtype type = i128{all.count} * volumes <= highest_of(dtype::u32) ? dtype::u32 : dtype::u64;
   const labelled_objects apart = in_one_volume(
