@@ -91,6 +91,16 @@ def stretched(library: Any, image: Any) -> Any:
     return kernel(image, np.float32(low), np.float32(255 / (high - low)))
 
 
+def derivative_rows(table: Table, peer: str, ndimage: Any, stack: Any, **options: Any) -> None:
+    for name, twin, target in [
+        ("laplacian", ndimage.gaussian_laplace, 12),
+        ("gradient", ndimage.gaussian_gradient_magnitude, 3),
+    ]:
+        ours = functools.partial(getattr(tw, name), stack, (2, 2, 2), **options)
+        theirs = functools.partial(twin, stack, 2)
+        table.row(f"{name} 2 3-D f32", ours, peer, theirs, target if peer == "CuPy" else 1.5, 1e-5)
+
+
 def graph_rows(table: Table, peer: str, ndimage: Any, cells: Any, **options: Any) -> None:
     """A graph with a shared value, and two steps that are no kernels of their own. `cells` is a u16 plane."""
     spots = tw.Pipeline.parse("cast f32 as raw gaussian --sigma 3.2 as wide use @raw gaussian --sigma 2 subtract @wide")
@@ -109,12 +119,6 @@ def graph_rows(table: Table, peer: str, ndimage: Any, cells: Any, **options: Any
         0,
         1e-5,
     )
-    for name, twin, target in [
-        ("laplacian", ndimage.gaussian_laplace, 12 if peer == "CuPy" else 1.5),
-        ("gradient", ndimage.gaussian_gradient_magnitude, 3 if peer == "CuPy" else 1.5),
-    ]:
-        ours = functools.partial(getattr(tw, name), reals, (2, 2, 2), **options)
-        table.row(f"{name} 2 3-D f32", ours, peer, functools.partial(twin, reals, 2), target, 1e-5)
     table.row("gamma 0.45 f32", lambda: tw.gamma(reals, 0.45, **options), peer, lambda: reals**0.45, 0, 1e-6)
 
 
@@ -212,6 +216,7 @@ def gpu_rows() -> bool:
         8,
         1e-5,
     )
+    derivative_rows(table, "CuPy", ndimage, reals)
     table.row(
         "median 3x3x3 u16",
         lambda: tw.median_filter(words, (3, 3, 3)),
@@ -328,6 +333,7 @@ def cpu_rows() -> bool:
         10,
         1e-5,
     )
+    derivative_rows(table, "SciPy", ndimage, reals, device="cpu")
     table.row(
         "median 3x3x3 u16",
         lambda: tw.median_filter(words, (3, 3, 3), device="cpu"),
