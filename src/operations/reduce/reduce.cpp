@@ -218,14 +218,14 @@ void argmax(const const_view& input, const std::optional<grouping>& along, const
   reduce_into(statistic::argmax, "argmax", input, along, output, options, on);
 }
 
-void minmax(const const_view& input, const std::optional<grouping>& along, const view& minima, const view& maxima,
+void minmax(const const_view& input, const std::optional<grouping>& along, const view& least, const view& greatest,
             const reduce_options& options, const executor& on) {
   const checker check("minmax");
-  check.output(maxima, minima.type(), minima.shape());
-  check.disjoint("the input", input, maxima);
-  check.disjoint("the other output", minima, maxima);
-  reduce_into(statistic::min, "minmax", input, along, minima, options, on);
-  reduce_into(statistic::max, "minmax", input, along, maxima, options, on);
+  check.output(greatest, least.type(), least.shape());
+  check.disjoint("the input", input, greatest);
+  check.disjoint("the other output", least, greatest);
+  reduce_into(statistic::min, "minmax", input, along, least, options, on);
+  reduce_into(statistic::max, "minmax", input, along, greatest, options, on);
 }
 
 }  // namespace tilewave
