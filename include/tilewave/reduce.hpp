@@ -172,8 +172,8 @@ TILEWAVE_API void argmin(const const_view& input, const std::optional<grouping>&
                          const reduce_options& options = {}, const executor& on = default_executor());
 TILEWAVE_API void argmax(const const_view& input, const std::optional<grouping>& along, const view& output,
                          const reduce_options& options = {}, const executor& on = default_executor());
-TILEWAVE_API void minmax(const const_view& input, const std::optional<grouping>& along, const view& minima,
-                         const view& maxima, const reduce_options& options = {},
+TILEWAVE_API void minmax(const const_view& input, const std::optional<grouping>& along, const view& least,
+                         const view& greatest, const reduce_options& options = {},
                          const executor& on = default_executor());
 
 }  // namespace tilewave

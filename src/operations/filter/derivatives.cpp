@@ -61,13 +61,13 @@ void check_sigma(const checker& check, const derivative_options& options) {
 }
 
 described<derivative_options> derivative(const step<derivative_options>& declared, std::string summary, int order) {
-  const std::string name(declared.name);
   return describe(declared, step_family::filter, std::move(summary))
-      .example(name + " --sigma 2")
+      .example(fmt::format("{} --sigma 2", declared.name))
       .parameter(&derivative_options::sigma, per_axis_parameter("sigma", "[Z,]Y,X|S", "The Gaussian's deviation"))
       .parameter(&derivative_options::border, border_parameter())
       .check(check_sigma)
-      .expands_to([=](const lazy& input, const derivative_options& options) {
+      .expands_to([declared, order](const lazy& input, const derivative_options& options) {
+        const std::string name(declared.name);
         const auto [z, y, x] = for_each_axis(options.sigma, 0.0);
         check_filter_input(checker(name), info_of(input), z > 0 ? fmt::format("Give the sigma as {},{}", y, x) : "");
         check_alpha_is_known(checker(name), info_of(input));
