@@ -15,10 +15,7 @@ from typing import Any
 
 import numpy as np
 import tilewave as tw
-from python_peers import Table, Work
-
-#: A name, our call, the peer's name and call, the target, and how far apart the results may be.
-Row = tuple[str, Work, str, Work, float, float]
+from python_peers import Row, Table
 
 
 def blobs(library: Any, shape: tuple[int, ...]) -> Any:
@@ -165,15 +162,10 @@ def main() -> int:
     if sys.argv[1:2] not in (["gpu"], ["cpu"]):
         sys.exit(__doc__)
     side = next((int(word) for word in sys.argv[2:] if word.isdigit()), 16384)
-    words = [word for word in sys.argv[2:] if not word.isdigit()] or [""]
+    words = [word for word in sys.argv[2:] if not word.isdigit()]
     shapes = {"image": (side, side), "stack": (side * side // 2**20, 1024, 1024)}
     is_gpu = sys.argv[1] == "gpu"
-    table = Table(importlib.import_module("cupy").cuda.runtime.deviceSynchronize) if is_gpu else Table()
-    print(f"{'work':<36}{'ms':>10}  {'peer':<8}{'ms':>10}{'speedup':>9}  target")
-    for row in (gpu_rows if is_gpu else cpu_rows)(shapes):
-        if any(word in row[0] for word in words):
-            table.row(*row)
-    return 0 if table.is_right else 1
+    return Table.of_device(is_gpu).show((gpu_rows if is_gpu else cpu_rows)(shapes), words)
 
 
 if __name__ == "__main__":

@@ -8,11 +8,12 @@ and numexpr.
 """
 
 import functools
+import importlib
 import os
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,9 @@ import numpy as np
 import tilewave as tw
 
 Work = Callable[[], Any]
+#: Its name, our work, the peer and its work, the target, and how far the results may be apart.
+Row = tuple[str, Work, str, Work, float, float]
+HEADING = f"{'work':<36}{'ms':>10}  {'peer':<8}{'ms':>10}{'speedup':>9}  target"
 
 
 @dataclass
@@ -28,6 +32,18 @@ class Table:
 
     finish: Work = lambda: None
     is_right: bool = True
+
+    @classmethod
+    def of_device(cls, is_gpu: bool) -> "Table":
+        return cls(importlib.import_module("cupy").cuda.runtime.deviceSynchronize) if is_gpu else cls()
+
+    def show(self, rows: Iterable[Row], words: list[str]) -> int:
+        """Runs the rows that have any of the words, or all. Returns the program's status."""
+        print(HEADING)
+        for row in rows:
+            if any(word in row[0] for word in words or [""]):
+                self.row(*row)
+        return 0 if self.is_right else 1
 
     def timed(self, *sides: Work) -> list[float]:
         """Turns spread the machine's slow spells over all sides."""
@@ -183,7 +199,7 @@ def gpu_rows() -> bool:
     import torch
     from cupyx.scipy import ndimage
 
-    table = Table(cp.cuda.runtime.deviceSynchronize)
+    table = Table.of_device(True)
     random = cp.random.default_rng(1)
     words = random.integers(0, 2**16, (256, 1024, 1024), dtype=cp.uint16)
     tensor = torch.from_dlpack(random.integers(0, 256, 2**30, dtype=cp.uint8))
@@ -362,7 +378,7 @@ def main() -> int:
     wanted = sys.argv[1:] or list(sections)[len(tw.devices()) == 1 :]
     if not set(wanted) <= sections.keys():
         sys.exit(__doc__)
-    print(f"{'work':<36}{'ms':>10}  {'peer':<8}{'ms':>10}{'speedup':>9}  target")
+    print(HEADING)
     results = [sections[name]() for name in wanted]
     return 0 if all(results) else 1
 

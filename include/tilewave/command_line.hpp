@@ -21,7 +21,9 @@ struct written_argument {
   const parameter_description* parameter = nullptr;  ///< Null unless it is a step's.
 
   [[nodiscard]] bool is_positional() const { return parameter != nullptr && parameter->is_positional; }
-  [[nodiscard]] bool is_required() const { return is_positional() || (parameter != nullptr && parameter->is_required); }
+  [[nodiscard]] bool is_required() const {
+    return is_positional() ? parameter->alternative.empty() : parameter != nullptr && parameter->is_required;
+  }
 };
 
 /// One for each parameter, and two for rows: the option for a row, and the option for a file of them.

@@ -57,6 +57,14 @@ struct parameter_description {
   inexact_number inexact = inexact_number::nearest;
   parameter_kind kind = parameter_kind::flag;
   bool takes_names = false;  ///< In place of integers it takes a `std::string` of names, with separators between them.
+  bool takes_unit = false;   ///< In place of numbers it takes a `std::string` such as "0.5um".
+
+  /// For an image, which is then the last positional parameter: a call gives it any number of times.
+  bool is_repeated = false;
+
+  /// For a positional parameter: the option that a recipe may write in its place.
+  std::string alternative{};
+
   argument_value default_value{};
 };
 
@@ -85,6 +93,9 @@ struct step_description {
   bool has_array_form = false;
 
   bool gives_table = false;  ///< In place of an image.
+
+  bool keeps_plane = false;       ///< Each pixel stays where it is along y and x.
+  bool changes_quantity = false;  ///< The result's values are of another thing than the input's, as a slope's are.
 };
 
 struct step_argument {

@@ -8,6 +8,7 @@
 // there; it must have the input's type and shape, and must not overlap the input.
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <tilewave/operand.hpp>
@@ -41,10 +42,16 @@ inline constexpr step<derivative_options> laplacian{"laplacian"};
 /// The magnitude of a Gaussian's first derivatives, as f32. Alpha stays as it is.
 inline constexpr step<derivative_options> gradient{"gradient"};
 
+/// A disk of the size 2r + 1 is the samples within r of its centre. Three sizes make a ball, or an ellipsoid.
+enum class window_shape : std::uint8_t { box, disk };
+
+/// It needs a size or a footprint.
 struct window_options {
-  std::vector<std::int64_t> size{};  ///< Odd or even, and it may exceed the image.
+  std::vector<std::int64_t> size{};  ///< Odd or, for a box, even. It may exceed the image.
   filter_border border = filter_border::reflect;
   bool skip_nodata = false;
+  window_shape shape = window_shape::box;
+  std::optional<operand> footprint{};  ///< The window is where this is not zero. It has the axes yx or zyx.
 };
 
 inline constexpr step<window_options> mean_filter{"mean-filter"};
@@ -64,6 +71,37 @@ inline constexpr step<window_options> closing{"closing"};
 
 /// The input less its opening: the small bright things without their background. Alpha stays as it is.
 inline constexpr step<window_options> tophat{"tophat"};
+
+struct box_options {
+  std::vector<std::int64_t> size{};
+  filter_border border = filter_border::reflect;
+};
+
+/// The mean squared deviation from a window's mean, and its root, as f32. Alpha stays as it is.
+inline constexpr step<box_options> variance_filter{"variance-filter"};
+inline constexpr step<box_options> stddev_filter{"stddev-filter"};
+
+/// The entropy of a window in bits, as f32: over u8's own levels, or else 256 from the image's minimum to its maximum.
+inline constexpr step<box_options> entropy_filter{"entropy-filter"};
+
+struct wiener_options {
+  std::vector<std::int64_t> size{};
+  std::optional<double> noise{};  ///< Its variance. By default the mean of all windows' variances.
+  filter_border border = filter_border::reflect;
+};
+
+/// Moves each sample towards its window's mean, the more the less that window varies.
+inline constexpr step<wiener_options> wiener{"wiener"};
+
+struct nl_means_options {
+  double strength = 0;                 ///< In the image's values, and near the noise's deviation. It must be given.
+  std::vector<std::int64_t> patch{};   ///< The window that is compared. By default 7, or {3, 5, 5} in three dimensions.
+  std::vector<std::int64_t> search{};  ///< The window that is averaged. By default 23, or {7, 11, 11}.
+  filter_border border = filter_border::reflect;
+};
+
+/// Non-local means: averages the pixels whose surroundings look alike. Red, green and blue are compared together.
+inline constexpr step<nl_means_options> nl_means{"nl-means"};
 
 struct convolve_options {
   filter_border border = filter_border::reflect;

@@ -61,6 +61,8 @@ class TILEWAVE_API pipeline {
   pipeline& invert() { return append(tilewave::invert.with({})); }
   pipeline& gamma(const gamma_options& options) { return append(tilewave::gamma.with(options)); }
   pipeline& threshold(const threshold_options& options = {}) { return append(tilewave::threshold.with(options)); }
+  pipeline& clahe(const clahe_options& options = {}) { return append(tilewave::clahe.with(options)); }
+  pipeline& composite(const composite_options& options = {}) { return append(tilewave::composite.with(options)); }
 
   pipeline& cast(dtype type, const cast_options& options = {});
   pipeline& add(const operand& second, const arithmetic_options& options = {});
@@ -76,6 +78,10 @@ class TILEWAVE_API pipeline {
   pipeline& warp(const warp_options& options) { return append(tilewave::warp.with(options)); }
   pipeline& resize(const resize_options& options) { return append(tilewave::resize.with(options)); }
   pipeline& crop(const crop_options& area) { return append(tilewave::crop.with(area)); }
+  pipeline& deskew(const deskew_options& options) { return append(tilewave::deskew.with(options)); }
+  pipeline& pad(const pad_options& options) { return append(tilewave::pad.with(options)); }
+  pipeline& reslice(const reslice_options& options) { return append(tilewave::reslice.with(options)); }
+  pipeline& stack(char axis, const std::vector<operand>& images);
   pipeline& flip(char axis);
   pipeline& pick(char axis, const std::vector<std::int64_t>& indices);
   pipeline& pick_named(char axis, std::string_view names);
@@ -92,6 +98,11 @@ class TILEWAVE_API pipeline {
   pipeline& opening(const window_options& options) { return append(tilewave::opening.with(options)); }
   pipeline& closing(const window_options& options) { return append(tilewave::closing.with(options)); }
   pipeline& tophat(const window_options& options) { return append(tilewave::tophat.with(options)); }
+  pipeline& variance_filter(const box_options& options) { return append(tilewave::variance_filter.with(options)); }
+  pipeline& stddev_filter(const box_options& options) { return append(tilewave::stddev_filter.with(options)); }
+  pipeline& entropy_filter(const box_options& options) { return append(tilewave::entropy_filter.with(options)); }
+  pipeline& wiener(const wiener_options& options) { return append(tilewave::wiener.with(options)); }
+  pipeline& nl_means(const nl_means_options& options) { return append(tilewave::nl_means.with(options)); }
   pipeline& convolve(const operand& kernel, const convolve_options& options = {});
 
   pipeline& label(const label_options& options = {}) { return append(tilewave::label.with(options)); }

@@ -51,4 +51,20 @@ struct threshold_options {
 /// u8: 255 above the value, 0 elsewhere, and 127 for nodata. The comparison is exact, whatever the two types.
 inline constexpr step<threshold_options> threshold{"threshold"};
 
+struct clahe_options {
+  std::array<std::int64_t, 2> tiles{8, 8};  ///< Along x and y.
+  double limit = 40;  ///< How many times the mean count a level of a tile's histogram may have. Zero is no limit.
+};
+
+/// Equalises the histogram around each pixel, as OpenCV does. It takes u8 and u16, and each plane and sample apart.
+inline constexpr step<clahe_options> clahe{"clahe"};
+
+struct composite_options {
+  std::vector<std::string> colors{};  ///< One name or "RRGGBB" for each channel. By default the image's own.
+  interval percentiles{};             ///< Of each channel. By default its minimum and maximum.
+};
+
+/// RGB u8: the sum of the channels, each stretched and in its colour.
+inline constexpr step<composite_options> composite{"composite"};
+
 }  // namespace tilewave

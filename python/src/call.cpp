@@ -63,6 +63,17 @@ table brought_to_host(const table& rows, const executor& on) {
   return table(std::move(columns));
 }
 
+bool is_adapted(nb::handle value, adapting what) {
+  // Calls on the arrays of another library, such as PyTorch, ask Python only once.
+  static PyObject* last_other_type = nullptr;
+  const nb::handle type = value.type();
+  if (PyType_HasFeature(Py_TYPE(value.ptr()), Py_TPFLAGS_HEAPTYPE) == 0 || type.is(last_other_type)) return false;
+  if (is_described(value)) return what == adapting::guests_and_images;
+  if (kinds_function("is_adapted")(type).is(Py_True)) return true;
+  Py_XDECREF(std::exchange(last_other_type, type.inc_ref().ptr()));
+  return false;
+}
+
 }  // namespace
 
 bool is_number(nb::handle value) {
@@ -82,18 +93,13 @@ bool is_lazy(nb::handle value) {
 
 bool needs_adapting(const nb::dict& given, adapting what) {
   if (what == adapting::nothing) return false;
-  // Calls on the arrays of another library, such as PyTorch, ask Python only once.
-  static PyObject* last_other_type = nullptr;
   Py_ssize_t position = 0;
-  for (PyObject* value = nullptr; PyDict_Next(given.ptr(), &position, nullptr, &value) != 0;) {
-    const nb::handle type = nb::handle(value).type();
-    if (PyType_HasFeature(Py_TYPE(value), Py_TPFLAGS_HEAPTYPE) == 0 || type.is(last_other_type)) continue;
-    if (is_described(value)) {
-      if (what == adapting::guests_and_images) return true;
-    } else if (kinds_function("is_adapted")(type).is(Py_True)) {
-      return true;
-    } else {
-      Py_XDECREF(std::exchange(last_other_type, type.inc_ref().ptr()));
+  for (PyObject *key = nullptr, *value = nullptr; PyDict_Next(given.ptr(), &position, &key, &value) != 0;) {
+    if (is_adapted(value, what)) return true;
+    if ((!PyList_Check(value) && !PyTuple_Check(value)) || PyUnicode_CompareWithASCIIString(key, "images") != 0)
+      continue;
+    for (const nb::handle item : nb::handle(value)) {
+      if (is_adapted(item, what)) return true;
     }
   }
   return false;

@@ -23,6 +23,14 @@ nb::object margins(call& current) {
   return widths;
 }
 
+/// The step's keywords, with the lengths that have a unit in samples of the image.
+nb::object in_samples(call& current) {
+  const image_view input = current.image_input("image");
+  current.trace_operands();
+  const step_call step = read_step(function_signature(current.text("caller")), current, current);
+  return to_python(detail::without_units(step, input.info()))[1];
+}
+
 nb::object tile_totals(call& current) {
   const const_view values = current.input("values");
   const scan_options options = read_scan_options(current);
@@ -74,6 +82,7 @@ nb::object spots_in_file(call& current) {
 std::span<const binding> dask_bindings() {
   static constexpr auto all = std::to_array<binding>({{"in_default_mode", in_default_mode},
                                                       {"margins", margins},
+                                                      {"in_samples", in_samples},
                                                       {"scan_tile_totals", tile_totals},
                                                       {"scan_after", scanned_after},
                                                       {"mean_of_terms", mean_of_terms},

@@ -98,6 +98,8 @@ nb::dict describe(const parameter_description& parameter, const std::string& key
   fields["is_leading"] = parameter.is_leading;
   fields["is_compared"] = parameter.inexact != inexact_number::nearest;
   fields["takes_names"] = parameter.takes_names;
+  fields["takes_unit"] = parameter.takes_unit;
+  fields["is_repeated"] = parameter.is_repeated;
   fields["default"] = to_python(parameter, parameter.default_value);
   return fields;
 }
@@ -124,6 +126,8 @@ nb::dict describe(const signature& form) {
   fields["flattens"] = step.family == step_family::arrays;
   fields["finds_objects"] = step.family == step_family::objects;
   fields["gives_table"] = step.gives_table;
+  fields["keeps_plane"] = step.keeps_plane;
+  fields["changes_quantity"] = step.changes_quantity;
   fields["summary"] = to_python(step.summary);
   fields["details"] = to_python(step.details);
   fields["example"] = to_python(step.example);
@@ -166,6 +170,11 @@ step_call read_step(const signature& form, call& current, arguments& given) {
   step_call step{form.step->name};
   for (std::size_t i = 0; i < form.keywords.size(); ++i) {
     const parameter_description& parameter = form.step->parameters[i];
+    if (parameter.is_repeated) {
+      for (const operand& each : read_repeated(form.name, form.keywords[i], current, given))
+        step.arguments.push_back({parameter.name, each});
+      continue;
+    }
     argument_value value = read_value(parameter, form.keywords[i], current, given);
     if (!std::holds_alternative<std::monostate>(value)) step.arguments.push_back({parameter.name, std::move(value)});
   }
@@ -177,9 +186,12 @@ nb::tuple to_python(const step_call& step) {
   nb::dict keywords;
   for (std::size_t i = 0; i < form.keywords.size(); ++i) {
     const parameter_description& parameter = form.step->parameters[i];
-    const auto found = std::ranges::find(step.arguments, parameter.name, &step_argument::name);
-    if (found == step.arguments.end()) continue;
-    const nb::object value = to_python(parameter, found->value);
+    nb::list all;
+    for (const step_argument& argument : step.arguments) {
+      if (argument.name == parameter.name) all.append(to_python(parameter, argument.value));
+    }
+    if (all.size() == 0) continue;
+    const nb::object value = parameter.is_repeated ? nb::object(nb::tuple(all)) : nb::object(all[0]);
     if (parameter.parts.empty()) keywords[form.keywords[i].c_str()] = value;
     for (std::size_t part = 0; part < parameter.parts.size(); ++part)
       keywords[parameter.parts[part].c_str()] = value[part];

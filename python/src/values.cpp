@@ -29,21 +29,33 @@ argument_value read_parts(const parameter_description& parameter, arguments& giv
   return values;
 }
 
-/// A string, or a list or tuple of them with separators between. Empty for anything else.
+/// A string or a slice, or a list or tuple that has some, with separators between. Empty for anything else.
 std::string names_in(const parameter_description& parameter, nb::handle value) {
   if (PyUnicode_Check(value.ptr())) return nb::cast<nb::str>(value).c_str();
+  if (PySlice_Check(value.ptr())) {
+    std::string bounds;
+    for (const char* part : {"start", "stop", "step"}) {
+      const nb::object bound = value.attr(part);
+      bounds.append(":").append(bound.is_none() ? "" : nb::str(nb::handle(bound)).c_str());
+    }
+    return bounds.substr(1);
+  }
   if (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr())) return {};
   std::string names;
+  bool has_text = false;
   for (const nb::handle item : value) {
-    if (!PyUnicode_Check(item.ptr())) return {};
-    if (!names.empty()) names += parameter.separator;
-    names += nb::cast<nb::str>(item).c_str();
+    const bool is_text = PyUnicode_Check(item.ptr()) || PySlice_Check(item.ptr());
+    if (!is_text && !is_number(item)) return {};
+    has_text |= is_text;
+    names += parameter.separator;
+    names += is_text ? names_in(parameter, item) : nb::str(item).c_str();
   }
-  return names;
+  return has_text ? names.substr(1) : "";
 }
 
 argument_value read_numbers(const parameter_description& parameter, std::string_view keyword, arguments& given) {
-  if (std::string names = parameter.takes_names ? names_in(parameter, given.find(keyword)) : ""; !names.empty())
+  if (std::string names = parameter.takes_names || parameter.takes_unit ? names_in(parameter, given.find(keyword)) : "";
+      !names.empty())
     return names;
   if (!parameter.words.empty() && PyUnicode_Check(given.find(keyword).ptr()))
     return parameter.words[given.choice(keyword, parameter.words, "numeric")];
@@ -114,6 +126,21 @@ argument_value read_value(const parameter_description& parameter, std::string_vi
     case parameter_kind::path: break;
   }
   return given.path(keyword).string();
+}
+
+std::vector<operand> read_repeated(std::string_view operation, std::string_view keyword, call& current,
+                                   arguments& given) {
+  const nb::handle value = given.require(keyword);
+  std::vector<operand> images;
+  const bool is_list = PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
+  const nb::object items = is_list ? nb::borrow(value) : nb::make_tuple(value);
+  for (const nb::handle item : items) {
+    nb::dict one;
+    one[to_python(keyword)] = item;
+    arguments alone(operation, one);
+    images.push_back(current.image_operand(alone, keyword));
+  }
+  return images;
 }
 
 nb::object to_python(const parameter_description& parameter, const argument_value& value) {

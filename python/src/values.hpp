@@ -20,4 +20,8 @@ nb::object to_python(const parameter_description& parameter, const argument_valu
 
 nb::object operand_to_python(const operand& value);
 
+/// One image, or a list or tuple of them.
+std::vector<operand> read_repeated(std::string_view operation, std::string_view keyword, call& current,
+                                   arguments& given);
+
 }  // namespace tilewave::python

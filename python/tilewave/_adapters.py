@@ -16,7 +16,7 @@ from ._labelled import Labelled
 from ._lazy import LATER
 from ._lazy_calls import has_lazy, lazy_call, lazy_step
 from ._missing import marked, marker_in, missing_in, narrowed
-from ._operands import any_guest, as_operand, guest_of, in_order_of, labels_of, moved_like
+from ._operands import any_guest, as_operand, each_of, guest_of, in_order_of, labels_of, moved_like, was_masked
 from ._ordered_guests import ORDERING, on_ordered
 from ._signatures import STEP_FORMS, TABLE_STEPS
 from ._table import Table
@@ -150,6 +150,20 @@ def _dressed(guest: Guest, result: Any, given: dict[str, Any], steps: Steps) -> 
     return guest.after_steps(np.asarray(result), result, steps)
 
 
+def _for_stacking(guest: Labelled, operand: Any, axis: str, steps: Steps) -> Any:
+    """Its coordinates must agree with the guest's, but along the axis that joins them."""
+    labels = labels_of(operand)
+    if labels is None or not guest.has_dimensions_of(labels):
+        return operand
+    axes = guest.axes_for(labels._replace(indexes={}))
+    others = {
+        name: labels.indexes[name]
+        for name, own in zip(labels.sizes, axes, strict=True)
+        if own != axis and name in labels.indexes
+    }
+    return Image(operand, axes=guest.axes_for(labels._replace(indexes=others), steps))
+
+
 def _paired(guest: Labelled, steps: Steps) -> Steps:
     """The steps with each DataArray among their operands matched, by its dimensions, to the guest as it is by then."""
     named: dict[str, Any] = {}
@@ -163,6 +177,10 @@ def _paired(guest: Labelled, steps: Steps) -> Steps:
             if labels is not None and (keyword in _PAIRED or guest.has_dimensions_of(labels)):
                 axes = guest.axes_for(labels if keyword != "image" else labels._replace(indexes={}), steps[:number])
                 changes[keyword] = Image(operand, axes=axes)
+        if name == "stack":
+            changes["images"] = [
+                _for_stacking(guest, each, given["axis"], steps[:number]) for each in each_of(given["images"])
+            ]
         result.append((name, {**given, **changes}))
     return tuple(result)
 
@@ -179,6 +197,8 @@ def _step_by_step(array: Any, steps: Steps, options: dict[str, Any]) -> tuple[An
     saves: list[tuple[str, Mapping[str, Any]]] = []
     for number, (name, given) in enumerate(steps):
         own = {key: named.get(value, value) if isinstance(value, str) else value for key, value in given.items()}
+        if name == "stack":
+            own["images"] = [named.get(each, each) if isinstance(each, str) else each for each in given["images"]]
         if name == "with_":
             named |= {f"@{key}": value for key, value in own.items()}
         elif name == "as_":
@@ -294,7 +314,7 @@ def adapted_step(name: str, given: dict[str, Any]) -> Any:
     if isinstance(guest, Labelled):
         first = _as_image(name, guest, settings)
         settings = dict(_paired(guest, [(name, settings)])[0][1])
-    if isinstance(given.get("second"), np.ma.MaskedArray):
+    if isinstance(given.get("second"), np.ma.MaskedArray) or was_masked(settings.get("images")):
         first = for_masked_operand(first, given.get("out"))
     if isinstance(first, np.ma.MaskedArray):
         result = _step_on_masked(name, first, operands, settings)

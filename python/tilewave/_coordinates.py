@@ -13,9 +13,7 @@ from ._signatures import STEP_FORMS
 Steps: TypeAlias = Sequence[tuple[str, Mapping[str, Any]]]
 
 _FORMS = {form.name: form for form in STEP_FORMS}
-_KEEP_THE_PLANE = {"calc", "slope", "hillshade", "pick", "project", "as_", "save", "with_"} | {
-    form.name for form in STEP_FORMS if form.works_in_blocks or form.finds_objects
-}
+_KEEP_THE_PLANE = {"as_", "save", "with_"} | {form.name for form in STEP_FORMS if form.keeps_plane}
 _ALONG_LINES = ("sort", "argsort", "gather", "scan")
 
 
@@ -38,16 +36,30 @@ def without(coordinates: Any, *dimensions: Any) -> Any:
     return coordinates.drop_vars(gone)
 
 
+def _place_of(piece: Any, known: list[str]) -> Any:
+    """An index, or those of a slice. Raises for a name that only the image's metadata knows."""
+    if isinstance(piece, str):
+        if piece.strip() in known:
+            return known.index(piece.strip())
+        bounds = [int(each) if each.strip() else None for each in piece.split(":")]
+        piece = slice(*bounds) if len(bounds) > 1 else bounds[0]
+    return np.arange(len(known))[piece if isinstance(piece, slice) else int(piece)]
+
+
 def _picked(coordinates: Any, dimension: Any, indices: Any) -> Any:
     if dimension not in coordinates.dims:
         return coordinates
-    if np.asarray(indices).dtype.kind == "U":
-        known = [str(name) for name in coordinates[dimension].values]
-        wanted = [indices] if indices in known else ",".join(np.ravel(indices)).split(",")
-        if not set(wanted) <= set(known):
-            return without(coordinates, dimension)
-        indices = [known.index(name) for name in wanted]
-    return coordinates.isel({dimension: np.squeeze(np.asarray(indices, np.int64))})
+    # Numbers along the dimension are no names.
+    known = [name if isinstance(name, str) else "" for name in coordinates[dimension].values.tolist()]
+    pieces = [indices] if isinstance(indices, str | slice) or np.ndim(indices) == 0 else indices
+    pieces = [
+        part for each in pieces for part in (each.split(",") if isinstance(each, str) and each not in known else [each])
+    ]
+    try:
+        places = [_place_of(piece, known) for piece in pieces]
+    except (ValueError, IndexError):
+        return without(coordinates, dimension)
+    return coordinates.isel({dimension: places[0] if len(places) == 1 else np.hstack(places)})
 
 
 def _resized(coordinates: Any, dimension: Any, length: int) -> Any:
@@ -78,23 +90,26 @@ def after(coordinates: Any, dimensions: Mapping[str, Any], steps: Steps, lengths
             coordinates = named.get(given["image"], nothing) if isinstance(given["image"], str) else nothing
         elif name == "pick":
             coordinates = _picked(coordinates, dimension, given["indices"])
-        elif name == "calc" and "[" in given["expression"]:
+        elif name == "composite" or (name == "calc" and "[" in given["expression"]):
             # Bands that were picked one by one are no longer those that had coordinates.
             coordinates = without(coordinates, dimensions.get("c"), dimensions.get("s"))
         elif name == "scan" and given.get("axis"):
             continue
-        elif name == "project" or (name in _ALONG_LINES and given.get("axis")):
+        elif name in ("project", "stack") or (name in _ALONG_LINES and given.get("axis")):
             coordinates = without(coordinates, dimension)
         elif name == "flip":
             coordinates = coordinates.isel({dimension: slice(None, None, -1)}, missing_dims="ignore")
-        elif name == "crop":
+        elif name == "crop" and given.get("bounds") is None:
             area = {
                 x: slice(given["x"], given["x"] + given["width"]),
                 y: slice(given["y"], given["y"] + given["height"]),
             }
             coordinates = coordinates.isel(area, missing_dims="ignore")
         elif name == "resize" and {"y", "x"} <= lengths.keys() and not moves_pixels(steps[number + 1 :]):
-            coordinates = _resized(_resized(coordinates, y, lengths["y"]), x, lengths["x"])
+            for axis in lengths.keys() & dimensions.keys() & set("zyx"):
+                coordinates = _resized(coordinates, dimensions[axis], lengths[axis])
+        elif name in ("deskew", "reslice") or np.size(given.get("matrix")) == 12:
+            coordinates = without(coordinates, dimensions.get("z"), y, x)
         elif name not in _KEEP_THE_PLANE:
             coordinates = without(coordinates, y, x)
     return coordinates

@@ -16,6 +16,7 @@ from ._guests import Guest, bare_axes, nodata_after, positions_of, reduced
 from ._image import Image
 from ._missing import marker_in, missing_in
 from ._options import Axes
+from ._signatures import STEP_FORMS
 
 #: The dimensions whose names tell their axes. The first for each axis is what a new one is called.
 LETTERS = {"time": "t", "z": "z", "channel": "c", "y": "y", "x": "x", "band": "s", "t": "t", "c": "c", "s": "s"}
@@ -35,8 +36,7 @@ def _axes_of(name: str, array: Any) -> str:
 
 #: The attributes that name what the values are, and the steps after which they are something else.
 _QUANTITY = ("units", "long_name", "standard_name")
-_OTHER_QUANTITY = {"label", "distance", "maxima", "watershed", "fill_holes", "split_objects", "overlay", "colorize"}
-_OTHER_QUANTITY |= {"slope", "hillshade", "laplacian", "gradient"}
+_OTHER_QUANTITY = {form.name for form in STEP_FORMS if form.changes_quantity}
 
 
 class Labels(NamedTuple):

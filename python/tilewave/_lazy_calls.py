@@ -10,7 +10,7 @@ import numpy as np
 from . import _core
 from ._guests import REDUCTIONS, positions_of
 from ._lazy import LATER, MEANING, Lazy, compute, lazy, options_of, paired
-from ._operands import as_operand, is_guest
+from ._operands import as_operand, each_of, is_guest
 from ._signatures import STEP_FORMS, TABLE_STEPS
 
 _TYPED_BY_OUT = {form.name for form in STEP_FORMS for each in form.parameters if each.keywords == ("dtype",)}
@@ -26,7 +26,7 @@ _STEPS = {
 
 
 def has_lazy(given: Mapping[str, Any]) -> bool:
-    return any(isinstance(value, Lazy) for value in given.values())
+    return any(isinstance(value, Lazy) for value in [*given.values(), *each_of(given.get("images"))])
 
 
 def _split(given: Mapping[str, Any], keyword: str) -> tuple[Lazy, dict[str, Any], dict[str, Any]]:
@@ -35,7 +35,7 @@ def _split(given: Mapping[str, Any], keyword: str) -> tuple[Lazy, dict[str, Any]
         raise TypeError("out is a lazy image, which cannot be changed. Leave it out, and use the result.")
     image = lazy(given[keyword], **{key: given[key] for key in given.keys() & set(MEANING)})
     rest = {key: value for key, value in given.items() if key not in (keyword, "out", *LATER, *MEANING)}
-    return image, options_of([image, *given.values()], given), rest
+    return image, options_of([image, *given.values(), *each_of(given.get("images"))], given), rest
 
 
 def finished(held: Any, later: Mapping[str, Any], out: Any) -> Any:

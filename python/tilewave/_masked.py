@@ -22,7 +22,7 @@ Run: TypeAlias = Callable[..., Image]
 
 #: Each sample of their result comes from that sample of their operands.
 _SAMPLE_WISE = {"add", "calibrate", "cast", "divide", "gamma", "invert", "light", "multiply", "negate", "subtract"}
-_MOVING = {"crop", "flip", "pick", "transpose"}
+_MOVING = {"crop", "flip", "pick", "reslice", "transpose"}
 
 
 def image_in(name: str, array: Any) -> Image | None:
@@ -68,6 +68,8 @@ def stepped(name: str, keyword: str, array: Any, settings: Mapping[str, Any]) ->
     if name in _MOVING:
         flags = described(hidden, {**without(image._describe(), "premultiplied"), "white": 1})
         result, hidden = run(image), np.asarray(run(flags))
+    elif name == "stack":
+        result, hidden = _stacked(run, image, hidden, settings["images"])
     elif name in _SAMPLE_WISE:
         result, hidden = _beside(run, image, hidden, settings.get("second"))
     elif name in OBJECT_STEPS:
@@ -93,6 +95,21 @@ def _beside(run: Run, image: Image, hidden: Hidden, second: Any) -> tuple[Image,
     result = run(image, second=second)
     flags = {"first": Image(hidden, axes=image.axes, alpha=False), "second": Image(its, axes=second.axes, alpha=False)}
     return result, np.asarray(_core.direct.apply_step("add", (), {**flags, "device": "cpu"}))
+
+
+def _stacked(run: Run, image: Image, hidden: Hidden, others: Any) -> tuple[Image, Hidden]:
+    wholes, flags = [], []
+    for given in others if type(others) in (list, tuple) else [others]:
+        other = _core.read(path=given) if isinstance(given, str | os.PathLike) else given
+        whole, its = _apart(other) if is_described(other) else (other, np.zeros(np.shape(other), bool))
+        # A masked array that uses every value of its type has been widened, to make room for nodata.
+        if is_described(other) and "was_masked" in other._description and whole.dtype != image.dtype:
+            samples = narrowed(np.asarray(whole), image.dtype)
+            if whole.dtype == widened(samples).dtype and ((samples == whole) | its).all():
+                whole = described(samples, {**whole._describe(), "white": image.white})
+        wholes.append(whole)
+        flags.append(Image(its, axes=other.axes, alpha=False) if is_described(other) else its)
+    return run(image, images=wholes), np.asarray(run(Image(hidden, axes=image.axes, alpha=False), images=flags))
 
 
 def _marked(name: str, image: Image, hidden: Hidden) -> Image:

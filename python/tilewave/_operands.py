@@ -88,7 +88,9 @@ def moved_like(name: str, guest: Guest | None, result: Any) -> Any:
 
 
 def as_operand(value: Any) -> Any:
-    """A guest as an `Image`, and anything else as it is. Its description remembers what it was."""
+    """A guest as an `Image`, also in a list, and anything else as it is. Its description remembers what it was."""
+    if type(value) in (list, tuple):
+        return type(value)(map(as_operand, value))
     guest = guest_of("operand", value, {}, may_widen=True)
     if guest is None:
         return value
@@ -97,7 +99,14 @@ def as_operand(value: Any) -> Any:
     return image
 
 
+def each_of(operands: Any) -> Sequence[Any]:
+    """For an argument that is one operand or several."""
+    return operands if type(operands) in (list, tuple) else [operands]
+
+
 def was_masked(operand: Any) -> bool:
+    if type(operand) in (list, tuple):
+        return any(map(was_masked, operand))
     return is_described(operand) and "was_masked" in operand._description
 
 

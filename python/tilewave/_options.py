@@ -25,12 +25,14 @@ Numbers: TypeAlias = Sequence[Number] | Sequence[Sequence[Number]] | np.ndarray[
 Integers: TypeAlias = Sequence[Integer] | np.ndarray[Any, Any]
 Axes: TypeAlias = Integer | Sequence[Integer]
 Names: TypeAlias = str | Sequence[str]
+Positions: TypeAlias = str | slice | Sequence[Integer | str | slice]
 Bounds: TypeAlias = Sequence[Number]
 Path: TypeAlias = str | os.PathLike[str]
 #: A name such as "uint8" or "f32", but not "u8" or "i8"; or a type of NumPy, CuPy, PyTorch or JAX.
 DType: TypeAlias = Any
 #: An array of any library, a file, or a string "@name".
 Source: TypeAlias = Any
+Sources: TypeAlias = Sequence[Source]
 #: One of those, or a number.
 Operand: TypeAlias = Any
 #: A table of numbers, or a file of one.

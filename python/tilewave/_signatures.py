@@ -47,6 +47,8 @@ class Argument(NamedTuple):
     is_leading: bool
     is_compared: bool
     takes_names: bool
+    takes_unit: bool
+    is_repeated: bool
     default: Any
 
     def annotation(self) -> str:
@@ -57,8 +59,10 @@ class Argument(NamedTuple):
                 types.append("Integer" if is_whole else "Exact" if self.is_compared else "Number")
             if self.most > 1 and not has_parts:
                 types.append("Integers" if is_whole else "Numbers")
-        if self.takes_names:
-            types.append("Names")
+        if self.takes_names or self.takes_unit:
+            types.append("Positions" if self.takes_names and self.kind == "integers" else "Names")
+        if self.is_repeated:
+            types.append("Sources")
         if self.words:
             types.append(f"Literal{list(self.words)}")
         if self.default is None and not self.is_required:
@@ -89,6 +93,8 @@ class Form(NamedTuple):
     flattens: bool
     finds_objects: bool
     gives_table: bool
+    keeps_plane: bool
+    changes_quantity: bool
     summary: str
     details: str
     example: str

@@ -321,6 +321,26 @@ image_info with_plane(image_info image, i64 width, i64 height, const pixel_map& 
   return image;
 }
 
+image_info with_volume(image_info image, const std::array<i64, 3>& lengths, const voxel_map& output_to_input,
+                       std::vector<std::string>& notes) {
+  const auto [a, b, x_by_z, c, d, e, y_by_z, f, z_by_x, z_by_y, step, start] = output_to_input;
+  metadata& known = image.metadata;
+  if (step != 1 || start != 0 || lengths[2] != length_of(image, 'z')) known.plane_labels.clear();
+  if (const int z = axis_of(image, 'z'); z >= 0) image.shape[z] = lengths[2];
+  if (x_by_z == 0 && y_by_z == 0 && z_by_x == 0 && z_by_y == 0) {
+    if (known.spacing.z) *known.spacing.z *= std::abs(step);
+    if (step != 1 || start != 0) move_slices(known, start, step);
+    return with_plane(std::move(image), lengths[0], lengths[1], {a, b, c, d, e, f}, notes);
+  }
+  image.shape = shape_with_plane(image, lengths[0], lengths[1]);
+  merge_planes(known, 'y');
+  if (std::exchange(known.geotiff, std::nullopt))
+    notes.emplace_back("the place on the earth is dropped, because the planes no longer lie on it.");
+  if (!update_spacing(known.spacing, output_to_input))
+    notes.emplace_back("the spacing is dropped, because the result's voxels may not be boxes.");
+  return image;
+}
+
 image_info with_reversed(image_info image, char axis, std::vector<std::string>& notes) {
   if (axis == 'z') {
     if (image.metadata.plane_labels.empty() && image.metadata.items.empty()) return image;

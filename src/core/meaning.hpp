@@ -67,6 +67,14 @@ std::optional<std::array<i64, 3>> colour_positions(const image_info& image);
 image_info with_plane(image_info image, i64 width, i64 height, const pixel_map& output_to_input,
                       std::vector<std::string>& notes);
 
+/// Likewise for volumes of these lengths along x, y and z.
+image_info with_volume(image_info image, const std::array<i64, 3>& lengths, const voxel_map& output_to_input,
+                       std::vector<std::string>& notes);
+
+/// Images one after another along `axis`, which they may lack. They agree in type, in nodata and along every other
+/// axis. What does not hold for all of them is dropped.
+image_info as_joined(std::span<const image_info> images, char axis);
+
 /// An image that was combined with `other`, whose place on the earth it takes if it has none.
 image_info with_place_of(image_info image, const image_info& other);
 

@@ -82,6 +82,31 @@ bool update_spacing(axis_spacings& spacing, const pixel_map& map) {
   return true;
 }
 
+bool update_spacing(axis_spacings& spacing, const voxel_map& map) {
+  const std::array old{spacing.x, spacing.y, spacing.z};
+  // The product of two of the output's steps in space. It is NaN if it needs a spacing that is unknown.
+  const auto product = [&](std::size_t first, std::size_t second) {
+    double sum = 0;
+    for (std::size_t row = 0; row < 3; ++row) {
+      const double both = map.at(4 * row + first) * map.at(4 * row + second);
+      if (both != 0) sum += both * std::pow(old.at(row).value_or(std::nan("")), 2);
+    }
+    return sum;
+  };
+  bool is_upright = true;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const std::size_t next = (axis + 1) % 3;
+    is_upright &= product(axis, next) == 0 ||
+                  std::abs(product(axis, next)) < 1e-4 * std::sqrt(product(axis, axis) * product(next, next));
+  }
+  for (std::size_t axis = 0; std::optional<double>* const each : {&spacing.x, &spacing.y, &spacing.z}) {
+    const double square = product(axis, axis);
+    *each = is_upright && square > 0 ? std::optional(std::sqrt(square)) : std::nullopt;
+    ++axis;
+  }
+  return is_upright || (!old[0] && !old[1] && !old[2]);
+}
+
 void update_place(georeference& place, pixel_map map) {
   move_camera(place.rpc, map);
   if (const double origin = raster_origin(place); origin != 0)

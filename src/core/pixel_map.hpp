@@ -13,10 +13,16 @@ namespace tilewave::detail {
 /// a flip along x is {-1, 0, width, 0, 1, 0}. It must not be singular.
 using pixel_map = std::array<double, 6>;
 
+/// Likewise in a volume: three rows of four, for x, y and z.
+using voxel_map = std::array<double, 12>;
+
 constexpr pixel_map shift_by(double x, double y) { return {1, 0, x, 0, 1, y}; }
 
 /// Returns false if it had to drop the spacings along x and y, because the output's pixels are not rectangles.
 bool update_spacing(axis_spacings& spacing, const pixel_map& map);
+
+/// Likewise for all three.
+bool update_spacing(axis_spacings& spacing, const voxel_map& map);
 
 /// A pixel scale without a tie point is dropped, and so are RPCs unless the map keeps or swaps rows and columns.
 void update_place(georeference& place, pixel_map map);

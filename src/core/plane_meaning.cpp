@@ -27,8 +27,7 @@ void pick_slices(metadata& known, std::span<const i64> indices) {
   const i64 step = indices.size() > 1 ? indices[1] - indices[0] : 1;
   if (step == 0 || std::ranges::adjacent_find(indices, [&](i64 a, i64 b) { return b - a != step; }) != indices.end())
     return erase_imagej_items(known, {"zorigin", "spacing", "zunit"});
-  rescale_item(known, "zorigin", static_cast<double>(indices[0]), static_cast<double>(step));
-  rescale_item(known, "spacing", 0, 1 / static_cast<double>(std::abs(step)));
+  move_slices(known, static_cast<double>(indices[0]), static_cast<double>(step));
 }
 
 }  // namespace
@@ -54,6 +53,11 @@ void merge_planes(metadata& known, char axis) {
   if (axis == 'c') erase_imagej_items(known, {"mode"});
   if (axis == 'z' || axis == 'y' || axis == 'x') erase_imagej_items(known, {"zorigin", "spacing", "zunit"});
   if (axis == 'y' || axis == 'x') erase_imagej_items(known, {"xorigin", "yorigin", "yunit"});
+}
+
+void move_slices(metadata& known, double start, double step) {
+  rescale_item(known, "zorigin", start, step);
+  rescale_item(known, "spacing", 0, 1 / std::abs(step));
 }
 
 void move_origin(metadata& known, const pixel_map& output_to_input) {

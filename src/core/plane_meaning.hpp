@@ -18,6 +18,9 @@ void pick_planes(image_info& image, char axis, std::span<const i64> indices);
 /// Drops what tells the positions along `axis` apart.
 void merge_planes(metadata& known, char axis);
 
+/// Position z of the output shows position `start + z * step` of the input.
+void move_slices(metadata& known, double start, double step);
+
 /// Moves the origin along x and y, or drops it unless the map only shifts and scales.
 void move_origin(metadata& known, const pixel_map& output_to_input);
 

@@ -129,8 +129,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tilewave::detail {
 
+row_folds row_folds_for(filter_math math, dtype type) { return TW_DISPATCH(folds_for)(math, type); }
+
 void separable_kernel::on_cpu() const {
-  const row_folds folds = TW_DISPATCH(folds_for)(math, source.type);
+  const row_folds folds = row_folds_for(math, source.type);
   // The L2 cache keeps up with folds in pairs, and wider strips are quicker at the memory.
   filter_strip strip(*this, math, down.size + 3, 64 * kib);
   window_rows window(*this, strip, 1);
@@ -155,7 +157,7 @@ void separable_kernel::on_cpu() const {
 }
 
 void sliding_kernel::on_cpu() const {
-  const row_folds folds = TW_DISPATCH(folds_for)(math, source.type);
+  const row_folds folds = row_folds_for(math, source.type);
   const i64 size = down.size;
   const i64 longest = std::min(size, down.count);
   const double weight = 1 / static_cast<double>(size);
@@ -191,7 +193,7 @@ void sliding_kernel::on_cpu() const {
 }
 
 void correlation_kernel::on_cpu() const {
-  const row_folds folds = TW_DISPATCH(folds_for)(math, source.type);
+  const row_folds folds = row_folds_for(math, source.type);
   struct tap {
     i64 depth;
     i64 row;

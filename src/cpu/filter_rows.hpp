@@ -59,6 +59,8 @@ struct row_folds {
   void (*one)(const std::byte* so_far, double weight, const std::byte* row, i64 count, std::byte* into);
 };
 
+row_folds row_folds_for(filter_math math, dtype type);
+
 /// The state of a filter's walk down one strip of one plane after another.
 class filter_strip {
  public:
@@ -110,6 +112,14 @@ class window_rows {
 
   /// The window's rows in its plane `depth`, from the top.
   [[nodiscard]] const std::byte* const* rows(i64 depth) const { return &ring_[2 * depth * height_ + top_]; }
+
+  /// Those of all planes.
+  template <class T>
+  void list_rows(std::vector<const T*>& into) const {
+    into.clear();
+    for (i64 i = 0; i < depth_ * height_; ++i)
+      into.push_back(reinterpret_cast<const T*>(rows(i / height_)[i % height_]));
+  }
 
  private:
   filter_strip& strip_;

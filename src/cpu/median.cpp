@@ -1,6 +1,8 @@
 // Medians of keys: by a network for the commonest windows, by histograms for large windows of narrow keys, and
 // otherwise bit by bit.
 
+#include <span>
+
 #include "cpu/filter_rows.hpp"
 #include "cpu/targets.hpp"
 #include "formula/median_network.hpp"
@@ -119,14 +121,17 @@ void for_each_window(const median_kernel& kernel, const Find& find) {
   while (strip.next()) {
     for (i64 row = 0; row < kernel.down.count; ++row) {
       window.move_to(row);
-      rows.clear();
-      for (i64 depth = 0; depth < kernel.deep.size; ++depth) {
-        for (i64 y = 0; y < kernel.down.size; ++y) rows.push_back(reinterpret_cast<const K*>(window.rows(depth)[y]));
-      }
+      window.list_rows(rows);
       find(rows, strip.results(), reinterpret_cast<K*>(results[0]));
       strip.write(results[0]);
     }
   }
+}
+
+template <class K>
+HWY_INLINE K median_of(sliding_histogram<K>& window, const median_kernel& kernel, bool can_miss) {
+  const i64 missing = can_miss ? window.zeros() : 0;
+  return missing > (kernel.skips_missing ? kernel.taps() - 1 : 0) ? K{0} : window.key_at((kernel.taps() + missing) / 2);
 }
 
 template <class K>
@@ -138,13 +143,46 @@ void by_histogram(const median_kernel& kernel, bool can_miss) {
     for (i64 s = 0; s < step; ++s) {
       for (i64 i = s - span; i < count + span; i += step) {
         if (i < count) window.count(rows, i + span, 1);
-        if (i >= 0 && i < count) {
-          const i64 missing = can_miss ? window.zeros() : 0;
-          results[i] = missing > (kernel.skips_missing ? kernel.taps() - 1 : 0)
-                           ? 0
-                           : window.key_at((kernel.taps() + missing) / 2);
-        }
+        if (i >= 0 && i < count) results[i] = median_of(window, kernel, can_miss);
         if (i >= 0) window.count(rows, i, -1);
+      }
+    }
+  });
+}
+
+/// Lists the samples of the window of a row's first result.
+template <class K>
+void list_taps(const median_kernel& kernel, const std::vector<const K*>& rows, std::vector<const K*>& taps) {
+  taps.clear();
+  const auto add = [&](const K* row, i64 first, i64 length) {
+    for (i64 x = first; x < first + length; ++x) taps.push_back(row + x * kernel.samples);
+  };
+  for (const chord& each : std::span(kernel.chords, static_cast<std::size_t>(kernel.chord_count)))
+    add(rows[static_cast<std::size_t>(each.depth * kernel.down.size + each.row)], each.column, each.length);
+  for (std::size_t i = 0; kernel.chords == nullptr && i < rows.size(); ++i) add(rows[i], 0, kernel.across.size);
+}
+
+/// Only the ends of a footprint's chords change as it moves.
+template <class K>
+void by_chords(const median_kernel& kernel, bool can_miss) {
+  sliding_histogram<K> window;
+  const i64 step = kernel.samples;
+  std::vector<const K*> taps;
+  std::vector<const K*> firsts(static_cast<std::size_t>(kernel.chord_count));
+  std::vector<const K*> lasts = firsts;
+  for_each_window<K>(kernel, [&](const std::vector<const K*>& rows, i64 count, K* results) {
+    list_taps(kernel, rows, taps);
+    for (std::size_t i = 0, tap = 0; i < firsts.size(); ++i) {
+      firsts[i] = taps[tap];
+      tap += static_cast<std::size_t>(kernel.chords[i].length);
+      lasts[i] = taps[tap - 1];
+    }
+    for (i64 s = 0; s < step; ++s) {
+      window.count(taps, s, 1);
+      for (i64 i = s; i < count; i += step) {
+        if (i > s) window.count(lasts, i, 1);
+        results[i] = median_of(window, kernel, can_miss);
+        window.count(i + step < count ? firsts : taps, i, -1);
       }
     }
   });
@@ -183,24 +221,23 @@ bool suits_columns(const median_kernel& kernel) {
 template <class K>
 void median_as(const median_kernel& kernel) {
   const bool can_miss = key_code<K>(kernel.source, false).can_miss();
+  const bool is_plain = !kernel.skips_missing && kernel.chords == nullptr;
   if constexpr (sizeof(K) <= 4) {
     const auto run = [&]<int Depth, int Side>(std::integer_sequence<int, Depth, Side>) {
       by_network<K, Depth, Side>(kernel, can_miss);
     };
-    if (!kernel.skips_missing && with_network(kernel.deep.size, kernel.down.size, kernel.across.size, run)) return;
+    if (is_plain && with_network(kernel.deep.size, kernel.down.size, kernel.across.size, run)) return;
   }
-  if (sizeof(K) == 1 && !kernel.skips_missing && suits_columns(kernel)) return by_columns(kernel, can_miss);
+  if (sizeof(K) == 1 && is_plain && suits_columns(kernel)) return by_columns(kernel, can_miss);
   if constexpr (sizeof(K) <= 2) {
     // A histogram costs the same for any width of the window.
     const bool is_wide = kernel.across.size > lanes_of(hn::ScalableTag<K>{}) / 2 && kernel.taps() > 150;
-    if (is_wide || kernel.taps() > std::numeric_limits<K>::max()) return by_histogram<K>(kernel, can_miss);
+    if (is_wide || kernel.taps() > std::numeric_limits<K>::max())
+      return (kernel.chords != nullptr ? by_chords<K> : by_histogram<K>)(kernel, can_miss);
   }
   std::vector<const K*> taps;
   for_each_window<K>(kernel, [&](const std::vector<const K*>& rows, i64 count, K* results) {
-    taps.clear();
-    for (const K* const row : rows) {
-      for (i64 x = 0; x < kernel.across.size; ++x) taps.push_back(row + x * kernel.samples);
-    }
+    list_taps(kernel, rows, taps);
     (kernel.skips_missing ? bit_by_bit<K, true> : bit_by_bit<K, false>)(taps, count, can_miss, results);
   });
 }

@@ -103,6 +103,24 @@ struct key_coding {
   key_code<K> code;
 };
 
+/// Samples as they are stored.
+template <class T>
+struct plain_coding {
+  using stored = bits_of<T>;
+  using held = T;
+
+  template <int N>
+  __device__ __forceinline__ void decode(const register_for<stored> (&bits)[N], T* values) const {
+    TW_UNROLL
+    for (int i = 0; i < N; ++i) values[i] = cast_bits<T>(static_cast<stored>(bits[i]));
+  }
+
+  template <class Function>
+  __device__ __forceinline__ void with_encoder(const Function& function) const {
+    function([](T value) { return value; });
+  }
+};
+
 /// Calls `function` with the coding for a frame's source. `Keys` says whether `math` can ask for keys.
 template <bool Keys, class Function>
 void with_coding(const filter_frame& frame, filter_math math, const Function& function) {
@@ -297,6 +315,21 @@ __device__ __forceinline__ void store_tile(const filter_frame& frame, const Codi
     }
   });
   __syncthreads();
+}
+
+/// Writes a thread's results from (`column`, `row`) of a strip down, as far as the strip goes. It is not turned.
+template <class Coding, class V, int N>
+__device__ __forceinline__ void store_column(const filter_frame& frame, const Coding& coding, const strip& at,
+                                             int column, int row, const V (&results)[N]) {
+  if (column >= at.columns) return;
+  std::byte* const to = at.corner(frame, row) + column * frame.across.to_stride;
+  coding.with_encoder([&](auto encode) {
+    TW_UNROLL
+    for (int i = 0; i < N; ++i) {
+      if (row + i < at.rows)
+        *reinterpret_cast<decltype(encode(V{}))*>(to + i * frame.down.to_stride) = encode(results[i]);
+    }
+  });
 }
 
 /// Puts a thread's results in its column of the tile.

@@ -151,7 +151,18 @@ __global__ void __launch_bounds__(tile_threads)
       }
     };
     TW_ROLLED
-    for (int z = 0; z < depth; ++z) {
+    for (const chord* each = kernel.chords; each != kernel.chords + kernel.chord_count; ++each) {
+      const auto [z, y, first, length] = *each;
+      const K* const row = patch + (z * lines + top + y) * pitch + left;
+      TW_ROLLED
+      for (int x = first; x < first + length; ++x) {
+        TW_UNROLL
+        for (int i = 0; i < patch_rows; ++i)
+          visit(i, Shared ? row[i * pitch + x] : key_at(kernel, coding, at, z, top + y + i, left + x));
+      }
+    }
+    TW_ROLLED
+    for (int z = 0; z < depth && kernel.chords == nullptr; ++z) {
       TW_ROLLED
       for (int y = 0; y < height + patch_rows - 1; ++y) {
         if (Shared && y >= patch_rows - 1 && y < height) {
@@ -204,18 +215,15 @@ __global__ void __launch_bounds__(tile_threads)
     for (int i = 0; i < patch_rows; ++i) medians[i] |= below[i] <= ranks[i] ? bit : 0;
   }
 
-  coding.with_encoder([&](auto encode) {
-    TW_UNROLL
-    for (int i = 0; i < patch_rows; ++i) {
-      auto* const to = reinterpret_cast<K*>(at.corner(kernel, top + i) + left * kernel.across.to_stride);
-      if (top + i < at.rows) *to = encode(coding.code.can_miss() && least[i] == 0 ? 0 : medians[i]);
-    }
-  });
+  TW_UNROLL
+  for (int i = 0; i < patch_rows; ++i) medians[i] = coding.code.can_miss() && least[i] == 0 ? 0 : medians[i];
+  store_column(kernel, coding, at, left, top, medians);
 }
 
 template <class K>
 void launch_median(cuda_launch& on, const median_kernel& kernel) {
   const key_coding<K> coding(kernel, filter_math::rising_keys);
+  const bool is_plain = !kernel.skips_missing && kernel.chords == nullptr;
   if constexpr (sizeof(K) <= 4) {
     const auto run = [&]<int Depth, int Side>(std::integer_sequence<int, Depth, Side>) {
       constexpr int rows = tiles_in_word<K> * tile_rows;
@@ -223,10 +231,10 @@ void launch_median(cuda_launch& on, const median_kernel& kernel) {
           .run(on, median_by_network<K, Depth, Side>, kernel, coding,
                Depth * (tile_rows + Side - 1) * tile_threads * i64{sizeof(u32)});
     };
-    if (!kernel.skips_missing && with_network(kernel.deep.size, kernel.down.size, kernel.across.size, run)) return;
+    if (is_plain && with_network(kernel.deep.size, kernel.down.size, kernel.across.size, run)) return;
   }
   if constexpr (sizeof(K) == 1) {
-    if (!kernel.skips_missing && try_median_by_counting(on, kernel, coding)) return;
+    if (is_plain && try_median_by_counting(on, kernel, coding)) return;
   }
   const i64 bytes =
       kernel.deep.size * (patch_side + kernel.down.size - 1) * (patch_side + kernel.across.size - 1) * i64{sizeof(K)};

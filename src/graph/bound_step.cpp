@@ -13,6 +13,9 @@ std::shared_ptr<const void> checked(const operation& what, std::shared_ptr<void>
   return options;
 }
 
+/// A size, a sigma and a distance that every step allows.
+constexpr int stand_in = 3;
+
 bool is_absent(const argument_value& value) { return std::holds_alternative<std::monostate>(value); }
 
 }  // namespace
@@ -35,9 +38,14 @@ bound_step::bound_step(const step_call& call) : what(&step_named(call.name)) {
     int times = 0;
     for (const step_argument& argument : call.arguments) {
       if (argument.name != parameter.name || is_absent(argument.value)) continue;
-      if (++times > 1 && parameter.kind != parameter_kind::rows)
+      if (++times > 1 && parameter.kind != parameter_kind::rows && !parameter.is_repeated)
         check.refuse("{} is given twice. Keep one.", spelling_of(parameter));
-      access->set(given.get(), checked_argument(check, step, parameter, argument.value));
+      argument_value value = checked_argument(check, step, parameter, argument.value);
+      if (parameter.takes_unit && std::holds_alternative<std::string>(value)) {
+        with_units.emplace_back(access - what->parameters.begin(), std::get<std::string>(value));
+        value = std::vector<scalar>{stand_in};
+      }
+      access->set(given.get(), value);
     }
     if (times == 0 && parameter.is_required)
       check.refuse("{} is missing. For example: {}", spelling_of(parameter), step.example);
@@ -48,10 +56,18 @@ bound_step::bound_step(const step_call& call) : what(&step_named(call.name)) {
 
 step_call bound_step::call() const {
   step_call made{what->description.name};
-  for (auto access = what->parameters.begin(); const parameter_description& parameter : what->description.parameters) {
-    argument_value given = (access++)->get(options.get());
-    if (parameter.is_positional || !is_same_argument(given, parameter.default_value))
+  for (std::size_t place = 0; place < what->parameters.size(); ++place) {
+    const parameter_description& parameter = what->description.parameters[place];
+    argument_value given = what->parameters[place].get(options.get());
+    for (const auto& [its_place, lengths] : with_units) {
+      if (its_place == place) given = lengths;
+    }
+    if (parameter.is_repeated) {
+      for (const named_input& each : what->named_operands(options.get()))
+        made.arguments.push_back({parameter.name, each.image});
+    } else if (!is_absent(given) && (parameter.is_positional || !is_same_argument(given, parameter.default_value))) {
       made.arguments.push_back({parameter.name, std::move(given)});
+    }
   }
   return made;
 }
@@ -66,6 +82,23 @@ bound_step bound_step::for_output_of(dtype type) const {
   return typed;
 }
 
+bound_step bound_step::for_input(const image_info& input) const {
+  const default_float_mode mode;
+  const checker check(what->description.name);
+  std::shared_ptr<void> copy = what->copy_options(options.get());
+  std::string origin;
+  for (const auto& [place, lengths] : with_units) {
+    const parameter_access& access = what->parameters[place];
+    access.set(copy.get(), access.convert(check, parse_lengths(lengths).value(), input, options.get()));
+    origin += fmt::format(" That is {} in this image's samples.", lengths);
+  }
+  try {
+    return {*what, checked(*what, std::move(copy))};
+  } catch (const invalid_argument& problem) {
+    fail("{}{}", problem.what(), origin);
+  }
+}
+
 bound_step bound_step::knowing(const std::vector<std::string>& names) const {
   std::shared_ptr<void> copy = what->copy_options(options.get());
   what->bind_names(copy.get(), names);
@@ -74,6 +107,8 @@ bound_step bound_step::knowing(const std::vector<std::string>& names) const {
 
 vertex_ptr bound_step::apply(vertex_ptr input, const std::function<vertex_ptr(const operand&)>& vertex_of,
                              context* call) const {
+  if (!with_units.empty() && input->kind() == value_kind::image)
+    return for_input(input->image()).apply(input, vertex_of, call);
   std::vector<vertex_ptr> inputs;
   inputs.reserve(1 + what->operands.size());
   inputs.push_back(std::move(input));

@@ -37,6 +37,8 @@ class described {
   described example(std::string recipe) const { return set(what_->description.example, std::move(recipe)); }
   described alias(std::string name) const { return set(what_->description.aliases, std::vector{std::move(name)}); }
   described with_array_form() const { return set(what_->description.has_array_form, true); }
+  described keeps_plane() const { return set(what_->description.keeps_plane, true); }
+  described changes_quantity() const { return set(what_->description.changes_quantity, true); }
 
   // What the user gives.
 
@@ -60,6 +62,18 @@ class described {
     return *this;
   }
 
+  /// A member that may also be given as lengths with a unit.
+  /// `T convert(const checker&, const lengths_with_unit&, const image_info&, const Options&)` makes it of those.
+  template <class T, class Owner, class Convert>
+  described lengths(T Owner::* member, parameter_description parameter, Convert convert) const {
+    parameter.takes_unit = true;
+    this->parameter(member, parameter);
+    return set(what_->parameters.back().convert,
+               [=](const checker& check, const lengths_with_unit& given, const image_info& input, const void* options) {
+                 return member_traits<T>::get(convert(check, given, input, typed(options)), {});
+               });
+  }
+
   /// Text that is absent while it is empty.
   described optional_text(std::string Options::* member, parameter_description parameter) const {
     parameter.kind = parameter_kind::name;
@@ -81,12 +95,22 @@ class described {
   /// Any number of inputs. `void bind(Options&, const std::vector<std::string>&)` adds those of a pipeline's names.
   template <class Bind>
   described named_inputs(std::vector<named_input> Options::* member, Bind bind) const {
-    what_->named_operands = [=](const void* options) -> const std::vector<named_input>& {
-      return typed(options).*member;
-    };
+    what_->named_operands = operands_in(member);
     return set(what_->bind_names, [=](void* options, const std::vector<std::string>& names) {
       bind(*static_cast<Options*>(options), names);
     });
+  }
+
+  /// A parameter that is given once for each of any number of inputs.
+  described repeated_input(std::vector<named_input> Options::* member, parameter_description parameter) const {
+    parameter.kind = parameter_kind::image;
+    parameter.is_repeated = true;
+    what_->named_operands = operands_in(member);
+    return this->parameter(
+        std::move(parameter), [](const Options&) { return argument_value(); },
+        [=](Options& options, const argument_value& given) {
+          (options.*member).push_back({"", std::get<operand>(given)});
+        });
   }
 
   /// The kinds of its inputs, if some are not images.
@@ -168,6 +192,10 @@ class described {
   static const Options& typed(const void* options) { return *static_cast<const Options*>(options); }
   static const operand* operand_in(const operand& member) { return &member; }
   static const operand* operand_in(const std::optional<operand>& member) { return member ? &*member : nullptr; }
+
+  static auto operands_in(std::vector<named_input> Options::* member) {
+    return [=](const void* options) -> const std::vector<named_input>& { return typed(options).*member; };
+  }
 
   template <class Field, class Value>
   described set(Field& field, Value&& given) const {

@@ -72,4 +72,8 @@ std::optional<shape> margins_of(const step_call& step, const image_view& input) 
   return window_finder(*source, input.info()).margins_for(*bound_step(step).apply(source, vertex_of));
 }
 
+step_call without_units(const step_call& step, const image_info& input) {
+  return bound_step(step).for_input(input).call();
+}
+
 }  // namespace tilewave::detail

@@ -11,4 +11,7 @@ namespace tilewave::detail {
 /// step's operations. Nothing if it needs more than such a window, or a window of another image. It reads no samples.
 std::optional<shape> margins_of(const step_call& step, const image_view& input);
 
+/// The same step, with its lengths in samples of `input`.
+step_call without_units(const step_call& step, const image_info& input);
+
 }  // namespace tilewave::detail

@@ -13,6 +13,7 @@
 #include <tilewave/step.hpp>
 
 #include "core/check.hpp"
+#include "core/lengths.hpp"
 #include "graph/vertex.hpp"
 
 namespace tilewave::detail {
@@ -78,6 +79,9 @@ struct lowering {
 struct parameter_access {
   std::function<argument_value(const void*)> get;
   std::function<void(void*, const argument_value&)> set;
+
+  /// For one that takes a unit: what such lengths come to on an image, with these options.
+  std::function<argument_value(const checker&, const lengths_with_unit&, const image_info&, const void*)> convert{};
 };
 
 /// What becomes of a file's mask on the way into an operation.
@@ -138,6 +142,9 @@ struct bound_step {
   const operation* what = nullptr;
   std::shared_ptr<const void> options;
 
+  /// The arguments that have a unit, by their parameters' places. Until an input is known the options hold stand-ins.
+  std::vector<std::pair<std::size_t, std::string>> with_units{};
+
   bound_step(const operation& kind, std::shared_ptr<const void> checked) : what(&kind), options(std::move(checked)) {}
   explicit bound_step(const step_use& use);
   explicit bound_step(const step_call& call);
@@ -147,6 +154,9 @@ struct bound_step {
 
   /// The same, with a result of `type` if it leaves that to its output.
   [[nodiscard]] bound_step for_output_of(dtype type) const;
+
+  /// The same, with its lengths in samples of `input`.
+  [[nodiscard]] bound_step for_input(const image_info& input) const;
 
   /// The same, with an operand for each of these names that it uses.
   [[nodiscard]] bound_step knowing(const std::vector<std::string>& names) const;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/lengths.hpp"
 #include "core/scalar.hpp"
 #include "core/text.hpp"
 
@@ -20,10 +21,13 @@ bool is_of_kind(const parameter_description& parameter, const argument_value& va
   const auto* const given = std::get_if<operand>(&value);
   const bool has_numbers = numbers != nullptr && has_fitting_count(parameter, *numbers);
   const bool is_word = text != nullptr && std::ranges::count(parameter.words, *text) > 0;
+  const auto lengths = text != nullptr && parameter.takes_unit ? parse_lengths(*text) : std::nullopt;
+  const bool has_lengths = lengths && std::ssize(lengths->values) <= parameter.most;
   switch (parameter.kind) {
     case parameter_kind::flag: return std::holds_alternative<bool>(value);
     case parameter_kind::numbers:
-    case parameter_kind::integers: return has_numbers || is_word || (text != nullptr && parameter.takes_names);
+    case parameter_kind::integers:
+      return has_numbers || is_word || has_lengths || (text != nullptr && parameter.takes_names);
     case parameter_kind::word: return is_word;
     case parameter_kind::type: return std::holds_alternative<dtype>(value);
     case parameter_kind::image: return given != nullptr && !std::holds_alternative<scalar>(given->value());

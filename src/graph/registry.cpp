@@ -1,6 +1,7 @@
 // Each operation adds itself when the library is loaded, so no list of them is kept by hand.
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <map>
 #include <tuple>
@@ -52,6 +53,9 @@ void operation::add_parameter(parameter_description parameter, parameter_access 
 }
 
 operation& add_operation(step_description description, bool is_step) {
+  constexpr std::array in_place{step_family::tone, step_family::arithmetic, step_family::filter, step_family::objects,
+                                step_family::terrain};
+  description.keeps_plane = std::ranges::count(in_place, description.family) > 0;
   operation& added = everything().operations.emplace_back(operation{.description = std::move(description)});
   if (is_step) everything().steps.push_back(&added);
   return added;

@@ -132,11 +132,25 @@ struct correlation_kernel : filter_frame {
   void on_cuda(cuda_launch& on) const;
 };
 
+/// A run of a footprint's samples along `across`. Its place counts from the window's corner.
+struct chord {
+  i32 depth;
+  i32 row;
+  i32 column;
+  i32 length;
+};
+
 /// The sample that has half of its window, rounded down, before it in rising order. The result is not turned.
 struct median_kernel : filter_frame {
   bool skips_missing = false;  ///< The window is its valid samples alone. If it has none, the result is any value.
 
-  [[nodiscard]] TW_FORMULA i64 taps() const { return deep.size * down.size * across.size; }
+  const chord* chords = nullptr;  ///< Unless the window is the whole box.
+  i64 chord_count = 0;
+  i64 covered = 0;  ///< The samples in them.
+
+  [[nodiscard]] TW_FORMULA i64 taps() const {
+    return chords != nullptr ? covered : deep.size * down.size * across.size;
+  }
 
   void on_cpu() const;
   void on_cuda(cuda_launch& on) const;

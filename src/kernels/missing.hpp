@@ -67,6 +67,16 @@ struct valid_mean {
 struct repair_rule {
   u64 neighbour = 0;         ///< The bits of an integer that would otherwise be nodata.
   u32* has_moved = nullptr;  ///< If it is not null, it is set when that is written.
+
+  template <class T>
+  [[nodiscard]] TW_FORMULA T kept_off([[maybe_unused]] T nodata, T sample) const {
+    if constexpr (!is_real<T>) {
+      if (sample != nodata) return sample;
+      if (has_moved != nullptr) *has_moved = 1;
+      return static_cast<T>(neighbour);
+    }
+    return sample;
+  }
 };
 
 /// Follows a kernel that resamples, and that has written nodata wherever it touched some. It computes those samples
@@ -94,12 +104,7 @@ struct repair_kernel {
       if constexpr (is_real<T>) sample = canonical_nan<T>();
       return;
     }
-    sample = rules.rounded(mean.sum / mean.weights);
-    if constexpr (!is_real<T>) {
-      if (sample != rules.nodata) return;
-      sample = cast_bits<T>(static_cast<bits_of<T>>(rule.neighbour));
-      if (rule.has_moved != nullptr) *rule.has_moved = 1;
-    }
+    sample = rule.kept_off(rules.nodata, rules.rounded(mean.sum / mean.weights));
   }
 
   void on_cpu() const;

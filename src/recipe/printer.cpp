@@ -68,7 +68,8 @@ class printer {
     } else if (const auto* type = std::get_if<dtype>(&value)) {
       add(to_string(*type));
     } else if (const auto* other = std::get_if<operand>(&value)) {
-      add(operand_word(*other));
+      const std::string word = operand_word(*other);
+      add(parameter.is_repeated && !continues_images(word) ? "./" + word : word);
     }
   }
 

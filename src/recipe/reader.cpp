@@ -61,7 +61,15 @@ class open_step {
   [[nodiscard]] const step_description& description() const { return step_; }
 
   [[nodiscard]] const written_argument* next_positional() const {
-    return find([&](const written_argument& argument) { return argument.is_positional() && !given_.has(argument); });
+    return find([&](const written_argument& argument) {
+      if (!argument.is_positional() || given_.has(argument)) return false;
+      const written_argument* const other = option(argument.parameter->alternative);
+      return other == nullptr || !given_.has(*other);
+    });
+  }
+
+  [[nodiscard]] const written_argument* repeated_positional() const {
+    return find([](const written_argument& argument) { return argument.is_positional() && argument.is_repeatable; });
   }
 
   [[nodiscard]] const written_argument* option(std::string_view name) const {
@@ -70,23 +78,16 @@ class open_step {
 
   void take(const written_argument& argument, std::string_view word) {
     if (!given_.add(argument, word)) return;
-    argument_value value = read_value(step_, argument, word);
-    argument_value& kept = values_[&argument - arguments_.data()];
-    if (auto* rows = std::get_if<std::vector<scalar>>(&kept)) {
-      const auto& row = std::get<std::vector<scalar>>(value);
-      rows->insert(rows->end(), row.begin(), row.end());
-    } else {
-      kept = std::move(value);
-    }
+    values_[&argument - arguments_.data()].push_back(read_value(step_, argument, word));
   }
 
   placed<step_call> close() && {
     step_call call{step_.name};
     for (std::size_t index = 0; index < arguments_.size(); ++index) {
       const written_argument& argument = arguments_[index];
-      if (given_.has(argument)) {
-        call.arguments.push_back({argument.parameter->name, std::move(values_[index])});
-      } else if (argument.is_required()) {
+      for (argument_value& value : values_[index])
+        call.arguments.push_back({argument.parameter->name, std::move(value)});
+      if (&argument == next_positional() || (!given_.has(argument) && argument.is_required())) {
         fail("{}{}: {} is missing. For example: {}", place_, step_.name, synopsis(argument), step_.example);
       }
     }
@@ -103,7 +104,7 @@ class open_step {
   const step_description& step_;
   std::string place_;
   std::vector<written_argument> arguments_;
-  std::vector<argument_value> values_;  ///< One for each of `arguments_`.
+  std::vector<std::vector<argument_value>> values_;  ///< For each of `arguments_`.
   given_words given_;
 };
 
@@ -184,7 +185,9 @@ class reader {
 
   /// Returns the step that `word` starts, or null if it is an argument.
   const step_description* take_word(std::string_view word, bool is_in_recipe) {
-    if (const written_argument* wanted = step_ ? step_->next_positional() : nullptr) {
+    const written_argument* wanted = step_ ? step_->next_positional() : nullptr;
+    if (step_ && wanted == nullptr && continues_images(word)) wanted = step_->repeated_positional();
+    if (wanted != nullptr) {
       step_->take(*wanted, word);
       return nullptr;
     }

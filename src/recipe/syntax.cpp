@@ -14,7 +14,7 @@ std::vector<written_argument> written_arguments(const step_description& step) {
       all.push_back({parameter.name, "FILE", fmt::format("A table with a row for each --{}", parameter.row_name), false,
                      &parameter});
     } else {
-      all.push_back({parameter.name, parameter.placeholder, parameter.help, false, &parameter});
+      all.push_back({parameter.name, parameter.placeholder, parameter.help, parameter.is_repeated, &parameter});
     }
   }
   return all;

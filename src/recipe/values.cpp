@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/check.hpp"
+#include "core/lengths.hpp"
 #include "core/text.hpp"
 
 namespace tilewave::detail {
@@ -43,7 +44,8 @@ argument_value read_numbers_or_word(const step_description& step, const written_
   std::vector<scalar> numbers;
   for (const std::string_view piece : split(lowered, parameter.separator)) {
     const std::optional<scalar> number = as_number(piece);
-    if (!number && parameter.takes_names && !lowered.empty()) return std::string(word);
+    if (!number && ((parameter.takes_names && !lowered.empty()) || (parameter.takes_unit && parse_lengths(word))))
+      return std::string(word);
     if (!number) refuse(step, argument, word);
     numbers.push_back(*number);
   }

@@ -23,4 +23,7 @@ std::string file_word(const std::filesystem::path& file);
 /// A double always has a point or an exponent, so that it is read as one.
 std::string numbers_word(std::span<const scalar> numbers, char separator);
 
+/// Whether a word after a step's image is one more of them, and not the next step.
+inline bool continues_images(std::string_view word) { return word.find_first_of("@./") != std::string_view::npos; }
+
 }  // namespace tilewave::detail

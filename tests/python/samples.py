@@ -1,6 +1,9 @@
 """Inputs for the tests, and how results are compared."""
 
+from pathlib import Path
+
 import numpy as np
+import pytest
 import tilewave as tw
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
@@ -98,3 +101,23 @@ def centres_of(image):
         return matrix[0] * x + matrix[1] * y + matrix[3], matrix[4] * x + matrix[5] * y + matrix[7]
     tie, scale = place["tie_points"], place["pixel_scale"]
     return tie[3] + (x - tie[0]) * scale[0], tie[4] - (y - tie[1]) * scale[1]
+
+
+def shared(name):
+    """A real file that lies beside the project, or the test is skipped."""
+    path = Path(__file__).parents[3] / "shared" / name
+    if not path.exists():
+        pytest.skip("the shared samples are absent")
+    return path
+
+
+def assert_rounded(found, exact, dtype, levels=0.51):
+    """`found` is `exact` in that type, within so many levels, or 1e-5 of the largest float."""
+    found = np.asarray(found)
+    assert (found.dtype, found.shape) == (np.dtype(dtype), exact.shape)
+    if found.dtype.kind == "f":
+        tolerance = (1e-3 if found.itemsize == 2 else 1e-5) * np.nanmax(np.abs(exact), initial=0)
+    else:
+        exact = np.clip(exact, np.iinfo(dtype).min, np.iinfo(dtype).max)
+        tolerance = levels + np.abs(exact).max(initial=0) * (1e-6 if found.itemsize == 2 else 1e-12)
+    np.testing.assert_allclose(found.astype("float64"), exact, rtol=0, atol=tolerance)

@@ -81,6 +81,18 @@ void add_recipe_jobs(std::vector<named_job>& jobs, const array& values) {
   add("gradient", "gradient --sigma 1 --border edge");
   add("slope", "slope --spacing 0.3,0.2");
   add("hillshade", "hillshade --spacing 0.3 --azimuth 100");
+  add("disk", "tophat --size 7 --shape disk median-filter --size 3,5 --shape disk mean-filter --size 9 --shape disk");
+  add("stddev-filter", "stddev-filter --size 3,4");
+  add("wiener", "wiener --size 3");
+  add("entropy-filter", "entropy-filter --size 5");
+  add("nl-means", "nl-means --strength 0.1 --patch 3 --search 5");
+  add("clahe", "stretch --dtype u8 clahe --tiles 3,2 --limit 2");
+  add("lanczos", "resize --scale 0.7,1.3 --interpolation lanczos pad 3,1,0,2 --border reflect");
+  add("mode", "threshold 0 resize --scale 0.4 --interpolation mode");
+  add("deskew", "negate stack z @input @input deskew --angle 40 --spacing 2,1,1");
+  add("volume-warp",
+      "negate stack z @input warp --matrix 0.9,0.3,0,-4,-0.25,1.1,0.2,7,0,0,1.3,0.1 resize --scale 2,1,1");
+  add("composite", "negate stack c @input composite --colors cyan,orange");
   add("watershed", "maxima --prominence 0.3 label as seeds use @input watershed --seeds @seeds");
 }
 

@@ -18,7 +18,10 @@ class recipes {
   std::string draw(const std::string& name) {
     using arguments = std::function<std::string()>;
     const arguments operand = [&] { return random_() % 2 == 0 ? "3" : plane_file(); };
-    const arguments window = [&] { return "--size " + sides({"2", "3", "7", "19", "1,41", "41,1", "63"}); };
+    const arguments window = [&] {
+      return "--size " + (random_() % 5 == 0 ? sides({"5", "19"}) + " --shape disk"
+                                             : sides({"2", "3", "7", "19", "1,41", "41,1", "63"}));
+    };
     const arguments lines = [&] { return random_() % 2 == 0 ? "" : "--axis " + letter(input_.axes); };
     const std::map<std::string, arguments> known{
         {"stretch", [&] { return word({"", "--percentiles 1,99", "--percentiles 2,50 --per-channel"}); }},
@@ -55,6 +58,11 @@ class recipes {
         {"closing", window},
         {"tophat", window},
         {"laplacian", [&] { return "--sigma " + sides({"0.7", "2", "0,3"}); }},
+        {"variance-filter", [&] { return "--size " + sides({"2", "5", "1,19"}); }},
+        {"nl-means", [&] { return "--strength 9 --patch 3 --search " + sides({"3", "5"}); }},
+        {"clahe", [&] { return "--tiles " + word({"1,1", "3,2"}); }},
+        {"deskew", [&] { return "--angle 30 --spacing 1,1,1" + word({"", " --axis y"}); }},
+        {"stack", [&] { return letter("tzyx") + " @input"; }},
         {"watershed", [&] { return "--seeds " + (is_large() ? std::string("@input") : plane_file()); }},
         {"overlay", [&] { return (is_large() ? std::string("@input") : plane_file()) + " --outline"; }},
         {"convolve", [&] { return file_of("kernel", {between(random_, 1, 7), 5}); }}};

@@ -46,20 +46,19 @@ def _with_halo(picture: Picture, step: Callable[..., Any], given: dict[str, Any]
 
 
 def by_footprint(step: Callable[..., Any], picture: Picture, given: dict[str, Any]) -> Stepped:
+    # A file of weights, or of a window, is read at once.
+    for keyword in given.keys() & {"kernel", "footprint"}:
+        if (window := given[keyword]) is not None:
+            window = tw.read(window) if isinstance(window, str | os.PathLike) else window
+            given = {**given, keyword: window.copy() if isinstance(window, tw.Image) else np.array(on_host(window))}
     return _with_halo(picture, step, given, {})
 
 
 def mean_filter(step: Callable[..., Any], picture: Picture, given: dict[str, Any]) -> Stepped:
+    if given["shape"] != "box" or given["footprint"] is not None:
+        return by_footprint(step, picture, given)
     picture.rehearse(step, **given)
     # A mean's sums restart at multiples of its size: see docs/filters.md.
     sides = [int(side) for side in np.ravel(given["size"])]
     period = zip("xyz", reversed(sides * 2 if len(sides) == 1 else sides), strict=False)
     return _with_halo(picture, step, given, dict(period))
-
-
-def convolve(step: Callable[..., Any], picture: Picture, given: dict[str, Any]) -> Stepped:
-    """A file of weights is read at once."""
-    kernel = given["kernel"]
-    kernel = tw.read(kernel) if isinstance(kernel, str | os.PathLike) else kernel
-    weights = kernel.copy() if isinstance(kernel, tw.Image) else np.array(on_host(kernel))
-    return by_footprint(step, picture, {**given, "kernel": weights})

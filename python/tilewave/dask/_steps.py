@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import dask.array as da
 import numpy as np
 
-from .. import _functions
+from .. import _core, _functions
 from .._image import Image
 
 # `typing.get_type_hints` looks here for the names in the annotations.
@@ -24,7 +24,6 @@ Work: TypeAlias = Callable[[Callable[..., Any], Picture, dict[str, Any]], Steppe
 
 #: What a footprint does not tell: how to measure the whole image, what depends on a block's place, and what is a file.
 SPECIAL: dict[str, Work] = {
-    "convolve": _filters.convolve,
     "gray": _points.gray,
     "light": _points.light,
     "mask": _points.mask,
@@ -55,6 +54,16 @@ def _run(form: Form, work: Work, image: Any, arguments: dict[str, Any], options:
         # They measure the colours as they are once divided by alpha.
         straight = FUNCTIONS["cast"](image, image.dtype, **options)
         return _run(form, work, straight, arguments, options)
+    lengths = [
+        key
+        for each in form.parameters
+        if each.takes_unit
+        for key in each.keywords
+        if np.asarray(arguments[key]).dtype.kind == "U"
+    ]
+    if lengths:
+        counted = _core.in_samples(caller=name, image=picture.whole, **arguments)
+        arguments = arguments | {key: counted[key] for key in lengths}
     blocks, like = work(_functions.FUNCTIONS[name], picture, arguments)
     if guest is None and options.get("nodata") is None and second is not None and like.nodata is not None:
         guest = Images(blocks, like.nodata)

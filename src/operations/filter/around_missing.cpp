@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <tilewave/arithmetic.hpp>
+
 #include "core/alpha.hpp"
 #include "core/meaning.hpp"
 #include "operations/arithmetic/combine.hpp"
@@ -12,13 +14,6 @@ namespace {
 bool is_marked_by_number(const image_info& image) {
   const std::optional<scalar> marker = marker_of(image);
   return marker && !std::isnan(marker->as<double>());
-}
-
-/// The input as floats of `type`, with NaN for nodata.
-lazy as_reals(const std::string& name, const lazy& input, dtype type) {
-  point_step step = keeping_step(name, type);
-  step.held = std::max(precision_for(info_of(input).type), precision_for(type));
-  return with_point_step(input, std::move(step), with_nan_for_missing(with_type(info_of(input), type)));
 }
 
 lazy in_reals(const std::string& name, const lazy& input, const plain_filter& filter) {
@@ -38,14 +33,6 @@ bool may_average_to_nodata(const image_info& image, filter_border border) {
   const scalar marker = marker_of(image).value_or(0);
   const bool is_extreme = marker == extreme_of(image.type, false) || marker == extreme_of(image.type, true);
   return is_float(image.type) || !is_extreme || (marker == 0 && border == filter_border::constant);
-}
-
-/// Every sample counts like any other, and NaN is missing in floats that have no nodata.
-lazy with_gaps(const lazy& input) {
-  image_info meaning = info_of(input);
-  meaning.alpha = false;
-  if (!marker_of(meaning)) meaning.nodata = std::nan("");
-  return relabelled(input, std::move(meaning));
 }
 
 /// The filter of the valid samples, over the share of its weights that they have.
@@ -75,6 +62,19 @@ image_info stored_like(const image_info& input, image_info computed) {
   return with_nan_for_missing(std::move(computed));
 }
 
+lazy as_reals(const std::string& name, const lazy& input, dtype type) {
+  point_step step = keeping_step(name, type);
+  step.held = std::max(precision_for(info_of(input).type), precision_for(type));
+  return with_point_step(input, std::move(step), with_nan_for_missing(with_type(info_of(input), type)));
+}
+
+lazy with_gaps(const lazy& input) {
+  image_info meaning = info_of(input);
+  meaning.alpha = false;
+  if (!marker_of(meaning)) meaning.nodata = std::nan("");
+  return relabelled(input, std::move(meaning));
+}
+
 bool may_miss_samples(const image_info& image) { return is_float(image.type) || marker_of(image); }
 
 std::optional<lazy> with_alpha_apart(const std::string& name, const lazy& input, const plain_filter& filter) {
@@ -101,6 +101,13 @@ std::optional<lazy> convolved(const std::string& name, const lazy& input, const 
   const lazy sums = is_marked_by_number(image) ? in_reals(name, input, filter) : filter(without_alpha(input));
   if (!image.alpha) return stored_again(name, input, sums);
   return with_samples_of(name, input, sums, stored_like(image, info_of(sums)));
+}
+
+lazy of_real_values(const std::string& name, const lazy& input, const plain_filter& filter) {
+  check_alpha_is_known(checker(name), info_of(input));
+  const lazy reals = is_calibrated(info_of(input)) ? calibrate(input) : cast(input, real_type_for(info_of(input).type));
+  const std::optional<lazy> careful = convolved(name, reals, filter);
+  return cast(careful ? *careful : filter(reals), dtype::f32);
 }
 
 lazy with_same_gaps(const std::string& name, const lazy& input, const plain_filter& filter) {

@@ -27,6 +27,16 @@ std::optional<lazy> averaged(const std::string& name, const lazy& input, filter_
 /// Likewise for a convolution, whose sums may be anything, and which leaves alpha alone.
 std::optional<lazy> convolved(const std::string& name, const lazy& input, const plain_filter& filter);
 
+/// For a filter that gives another quantity, as f32, and leaves alpha alone. `filter` takes and gives calibrated
+/// floats.
+lazy of_real_values(const std::string& name, const lazy& input, const plain_filter& filter);
+
+/// The input as floats of `type`, with NaN for nodata.
+lazy as_reals(const std::string& name, const lazy& input, dtype type);
+
+/// Every sample counts like any other, and NaN is missing in floats that have no nodata.
+lazy with_gaps(const lazy& input);
+
 /// Whether `skip_nodata` has anything to skip: nodata, or else NaN.
 bool may_miss_samples(const image_info& image);
 

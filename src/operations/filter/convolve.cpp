@@ -21,16 +21,6 @@ struct convolve_arguments : convolve_options {
 
 constexpr step<convolve_arguments> convolve_step{"convolve"};
 
-void check_kernel_shape(const checker& check, const shape& lengths) {
-  if (lengths.rank() < 2 || lengths.rank() > 3) {
-    check.refuse("the kernel has the shape {}. It needs the axes yx or zyx, such as 1 x 5 for a row.",
-                 to_string(lengths));
-  }
-  if (lengths.count() < 1 || lengths.count() > max_taps) {
-    check.refuse("the kernel has the shape {}. It must have from 1 to {} weights.", to_string(lengths), max_taps);
-  }
-}
-
 /// Of f64 on the host.
 std::vector<double> checked_weights(const checker& check, const const_view& kernel) {
   const std::span weights(static_cast<const double*>(kernel.data()), static_cast<std::size_t>(kernel.size()));
@@ -47,7 +37,7 @@ void check_options(const checker& check, convolve_arguments& options) {
   const vertex_ptr described = std::holds_alternative<image_view>(given) ? vertex_of(options.kernel) : nullptr;
   const const_view* const elements = described ? memory_of(*described) : std::get_if<const_view>(&given);
   if (elements == nullptr) return;
-  check_kernel_shape(check, elements->shape());
+  size_of_window(check, "kernel", elements->shape());
   const array copy(dtype::f64, elements->shape());
   cast(*elements, copy, {}, executor({.device = "cpu", .threads = 1}));
   checked_weights(check, copy);
@@ -55,12 +45,10 @@ void check_options(const checker& check, convolve_arguments& options) {
 }
 
 per_axis<i64> size_of_kernel(const image_info& kernel) {
-  const shape lengths = padded(kernel.shape, 3);
-  return {lengths[0], lengths[1], lengths[2]};
+  return size_of_window(checker("convolve"), "kernel", kernel.shape);
 }
 
 image_info infer(const inference& in, const convolve_arguments&) {
-  check_kernel_shape(in.check, in.image(1).shape);
   check_filter_input(in.check, in.image(), size_of_kernel(in.image(1))[along_z] > 1 ? "Give a kernel of two" : "");
   if (in.image().type == dtype::boolean && in.image().shape.count() > 0)
     in.check.refuse("a mask cannot hold the sums. Add \"cast u8\" or \"cast f32\" first.");
@@ -83,10 +71,8 @@ std::optional<lazy> expand(std::span<const vertex_ptr> inputs, const convolve_ar
 
 footprint needs(const vertex& self, std::size_t port, const convolve_arguments&) {
   if (port == 1) return footprint::folded();
-  const per_axis<i64> size = size_of_kernel(self.inputs[1]->image());
-  filter_stage widest;
-  std::ranges::transform(size, widest.window.begin(), [](i64 side) { return reach{side / 2, side / 2 * 2 + 1}; });
-  return footprint_of({widest}, self.image());
+  const auto [z, y, x] = size_of_kernel(self.inputs[1]->image());
+  return footprint_around({z | 1, y | 1, x | 1}, self.image());
 }
 
 std::vector<double> weights_of(const lowering& in, const convolve_arguments& options) {

@@ -1,14 +1,9 @@
 // The Laplacian and the gradient, as sums of derivatives of a Gaussian.
 
-#include <tilewave/arithmetic.hpp>
 #include <tilewave/calc.hpp>
 
-#include "core/alpha.hpp"
-#include "core/meaning.hpp"
-#include "operations/arithmetic/combine.hpp"
 #include "operations/filter/around_missing.hpp"
 #include "operations/filter/filter_step.hpp"
-#include "operations/point/missing_samples.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -49,7 +44,7 @@ lazy summed(const lazy& image, const derivative_options& options, int order) {
     if (!sum.empty()) sum += " + ";
     sum += order == 2 ? each.name : fmt::format("{0} * {0}", each.name);
   }
-  return lazy_calc(order == 2 ? sum : fmt::format("sqrt({})", sum), terms, {image.info().type});
+  return lazy_calc(order == 2 ? sum : fmt::format("sqrt({})", sum), terms, {info_of(image).type});
 }
 
 void check_sigma(const checker& check, const derivative_options& options) {
@@ -63,19 +58,15 @@ void check_sigma(const checker& check, const derivative_options& options) {
 described<derivative_options> derivative(const step<derivative_options>& declared, std::string summary, int order) {
   return describe(declared, step_family::filter, std::move(summary))
       .example(fmt::format("{} --sigma 2", declared.name))
-      .parameter(&derivative_options::sigma, per_axis_parameter("sigma", "[Z,]Y,X|S", "The Gaussian's deviation"))
+      .lengths(&derivative_options::sigma, per_axis_parameter("sigma", "[Z,]Y,X|S", "The Gaussian's deviation"),
+               as_sigma)
       .parameter(&derivative_options::border, border_parameter())
+      .changes_quantity()
       .check(check_sigma)
       .expands_to([declared, order](const lazy& input, const derivative_options& options) {
-        const std::string name(declared.name);
-        const auto [z, y, x] = for_each_axis(options.sigma, 0.0);
-        check_filter_input(checker(name), info_of(input), z > 0 ? fmt::format("Give the sigma as {},{}", y, x) : "");
-        check_alpha_is_known(checker(name), info_of(input));
-        const dtype type = real_type_for(info_of(input).type);
-        const lazy reals = is_calibrated(info_of(input)) ? calibrate(input) : cast(input, type);
-        const plain_filter filter = [&](const lazy& image) { return summed(image, options, order); };
-        const std::optional<lazy> careful = convolved(name, reals, filter);
-        return cast(careful ? *careful : filter(reals), dtype::f32);
+        check_filter_input(checker(declared.name), info_of(input), "sigma", options.sigma, 0.0);
+        return of_real_values(std::string(declared.name), input,
+                              [&](const lazy& image) { return summed(image, options, order); });
       });
 }
 

@@ -6,6 +6,7 @@
 #include "core/scalar.hpp"
 #include "engine/kernel_node.hpp"
 #include "engine/spool.hpp"
+#include "operations/arrays/sequence.hpp"
 #include "operations/geometry/resample_node.hpp"
 
 namespace tilewave::detail {
@@ -27,13 +28,14 @@ struct filter_supplies {
 class filter_node final : public kernel_node<filter_supplies> {
  public:
   filter_node(context& call, image_ref input, filter_recipe recipe)
-      : kernel_node(input.info.type, input.info.shape),
+      : kernel_node(recipe.stages.back().unrounded.value_or(input.info.type), input.info.shape),
         recipe_(std::move(recipe)),
         axes_{axis_of(input.info, 'z'), axis_of(input.info, 'y'), axis_of(input.info, 'x')},
         stack_axes_{axis_of(input.info, 't'), axis_of(input.info, 'c')},
-        form_{type(), nodata_bits(input.info).has_value(), nodata_bits(input.info).value_or(0)} {
+        form_{input.info.type, nodata_bits(input.info).has_value(), nodata_bits(input.info).value_or(0)} {
     // A border is not missing. Only filters that rank samples get here with a nodata of 0 and such a border.
-    if (marker_of(input.info) == 0) outside_ = cast_to_bits(neighbour_of(0, type()), type());
+    if (marker_of(input.info) == 0) outside_ = cast_to_bits(neighbour_of(0, form_.type), form_.type);
+    if (recipe_.mixes_samples) make_only_whole_pixels();
     for (const filter_stage& stage : recipe_.stages) {
       for (std::size_t axis = 0; axis < 3; ++axis) halo_[axis] += stage.window[axis].size - 1;
       short_weight_bytes_ += room_for_short_weights(stage);
@@ -84,6 +86,7 @@ class filter_node final : public kernel_node<filter_supplies> {
       const filter_stage& stage = recipe_.stages[i];
       need.effort.arithmetic += stage.cost * static_cast<double>(read_by(need, i + 1, region).count());
       turns |= stage.turns;
+      if (!need.worker.is_gpu()) need.memory.codecs += stage.host_bytes;
       if (need.worker.is_gpu() && room_for_short_weights(stage) == 0) need.memory.tables += weight_bytes(stage);
     }
 
@@ -177,7 +180,7 @@ class filter_node final : public kernel_node<filter_supplies> {
   [[nodiscard]] i64 spare_bytes(needs need, std::size_t which, const box& region) const {
     i64 most = 0;
     for (std::size_t i = which; i + 1 < recipe_.stages.size(); i += 2) {
-      const i64 width = size_of(recipe_.stages[i].unrounded.value_or(type()));
+      const i64 width = size_of(recipe_.stages[i].unrounded.value_or(form_.type));
       most = std::max(most, read_by(need, i + 1, region).count() * width);
     }
     return most;
@@ -242,6 +245,8 @@ class filter_node final : public kernel_node<filter_supplies> {
 
 node_ptr filtered(context& call, image_ref input, filter_recipe recipe) {
   if (recipe.stages.empty()) return input.samples;
+  if (input.samples->count() == 0)
+    return all_zeros(recipe.stages.back().unrounded.value_or(input.info.type), input.info.shape);
   return std::make_shared<filter_node>(call, input, std::move(recipe));
 }
 

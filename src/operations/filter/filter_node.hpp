@@ -37,6 +37,8 @@ struct filter_stage {
   double cost = 0;                 ///< Nanoseconds a sample on one core.
   std::optional<array> weights{};  ///< On the host.
 
+  i64 host_bytes = 0;  ///< What its kernel allocates on the CPU, where that is more than a cache holds.
+
   /// Gets the weights on the lane's device.
   std::function<void(lane&, const filter_frame&, const std::byte*)> launch{};
 };
@@ -46,6 +48,7 @@ struct filter_recipe {
   filter_border border = filter_border::reflect;
   std::vector<filter_stage> stages{};
   bool subtracts = false;  ///< The result is the input less what the stages make of it.
+  bool mixes_samples = false;
 };
 
 /// `input` has the axes y and x.
@@ -62,6 +65,16 @@ std::vector<filter_stage> median_stages(const image_info& image, const per_axis<
 /// An even window has its extra position before its centre or, if `mirrored`, after it.
 std::vector<filter_stage> extreme_stages(const image_info& image, const per_axis<i64>& size, bool greatest,
                                          bool mirrored);
+
+/// Sums are in f32 while their worst error stays within the promise of docs/numerics.md. `burden` is the number of
+/// terms times the sum of the weights' magnitudes.
+filter_math sum_for(dtype type, double burden);
+
+/// Nanoseconds for one term of a sum or a minimum.
+double term_cost(filter_math math, dtype type);
+
+/// A stage without a kernel. An even window has its extra position before its centre.
+filter_stage stage_around(const per_axis<i64>& size);
 
 /// A minimum over one sample.
 filter_stage copying_stage(const image_info& image);

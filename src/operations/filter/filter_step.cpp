@@ -28,4 +28,14 @@ footprint footprint_of(const stage_list& stages, const image_info& image) {
   return need;
 }
 
+per_axis<i64> size_of_window(const checker& check, std::string_view name, const shape& lengths) {
+  if (lengths.rank() < 2 || lengths.rank() > 3)
+    check.refuse("the {} has the shape {}. It needs the axes yx or zyx, such as 1 x 5 for a row.", name,
+                 to_string(lengths));
+  if (lengths.count() < 1 || lengths.count() > max_taps)
+    check.refuse("the {} has the shape {}. It must have from 1 to {} weights.", name, to_string(lengths), max_taps);
+  const shape all = padded(lengths, 3);
+  return {all[0], all[1], all[2]};
+}
+
 }  // namespace tilewave::detail

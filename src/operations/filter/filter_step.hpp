@@ -5,7 +5,9 @@
 #include <tilewave/filter.hpp>
 
 #include "graph/describe.hpp"
+#include "operations/arrays/sequence.hpp"
 #include "operations/filter/filter_node.hpp"
+#include "operations/volumes/units.hpp"
 
 namespace tilewave::detail {
 
@@ -38,7 +40,8 @@ void check_each_axis(const checker& check, std::string_view name, const std::vec
 inline parameter_description per_axis_parameter(std::string name, std::string placeholder, std::string_view help) {
   return {.name = std::move(name),
           .placeholder = std::move(placeholder),
-          .help = fmt::format("{}, in samples. One value means y and x", help),
+          .help = fmt::format("{}, in samples, where one value means y and x; or with a unit, as 2um, for all of space",
+                              help),
           .most = 3,
           .is_required = true,
           .is_leading = true};
@@ -54,15 +57,47 @@ inline parameter_description skip_nodata_parameter() {
   return {.name = "skip-nodata", .help = "Use a window's valid samples, so that only missing samples stay missing"};
 }
 
+inline void check_size(const checker& check, std::string_view name, const std::vector<i64>& size,
+                       std::optional<i64> most_samples) {
+  check_each_axis<i64>(check, name, size, 1, 10'000'000);
+  const auto [z, y, x] = for_each_axis<i64>(size, 1);
+  if (!most_samples || i128{z} * y * x <= *most_samples) return;
+  check.refuse("the {} {} is too large. A window may hold {} samples.", name, fmt::join(size, ","), *most_samples);
+}
+
 /// Refuses an image that a filter cannot take. `flat_advice` is the way out for one with no z, or empty if the window
 /// needs none.
 void check_filter_input(const checker& check, const image_info& image, std::string_view flat_advice);
 
+/// Likewise, for a size or a sigma. `neutral` leaves an axis alone.
+template <class T>
+void check_filter_input(const checker& check, const image_info& image, std::string_view name,
+                        const std::vector<T>& given, T neutral) {
+  const auto [z, y, x] = for_each_axis(given, neutral);
+  check_filter_input(check, image, z > neutral ? fmt::format("Give the {} as {},{}", name, y, x) : "");
+}
+
 footprint footprint_of(const stage_list& stages, const image_info& image);
+
+inline footprint footprint_around(const per_axis<i64>& size, const image_info& image) {
+  return footprint_of({stage_around(size)}, image);
+}
+
+/// The shape of a kernel or a footprint. Refuses one that has not two or three axes, or has too many samples.
+per_axis<i64> size_of_window(const checker& check, std::string_view name, const shape& lengths);
+
+/// Starts the description of a filter whose window is a box.
+template <class Options>
+described<Options> describe_box(const step<Options>& declared, std::string summary, int typical_size) {
+  return describe(declared, step_family::filter, std::move(summary))
+      .example(fmt::format("{} --size {}", declared.name, typical_size))
+      .lengths(&Options::size, per_axis_parameter("size", "[Z,]Y,X|N", "The window"), as_window)
+      .parameter(&Options::border, border_parameter());
+}
 
 /// Completes a filter's description. `stage_list stages(const image_info&, const Options&)` gets no empty image.
 template <class Options, class Stages>
-described<Options> runs_as(described<Options> filter, Stages stages, bool subtracts = false) {
+described<Options> runs_as(described<Options> filter, Stages stages) {
   const auto stages_of = [stages](const image_info& image, const Options& options) {
     return image.shape.count() == 0 ? stage_list{} : stages(image, options);
   };
@@ -71,8 +106,8 @@ described<Options> runs_as(described<Options> filter, Stages stages, bool subtra
         return footprint_of(stages_of(self.image(), options), self.image());
       })
       .lower([=](const lowering& in, const Options& options) {
-        filter_recipe recipe{std::string(in.check.operation()), options.border, stages_of(in.info(), options),
-                             subtracts};
+        if (in.samples()->count() == 0) return all_zeros(in.result().type, in.result().shape);
+        filter_recipe recipe{std::string(in.check.operation()), options.border, stages_of(in.info(), options)};
         return filtered(in.call, in.image(), std::move(recipe));
       });
 }

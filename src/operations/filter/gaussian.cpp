@@ -6,8 +6,7 @@ namespace tilewave::detail {
 namespace {
 
 image_info infer(const inference& in, const gaussian_options& options) {
-  const auto [z, y, x] = for_each_axis(options.sigma, 0.0);
-  check_filter_input(in.check, in.image(), z > 0 ? fmt::format("Give the sigma as {},{}", y, x) : "");
+  check_filter_input(in.check, in.image(), "sigma", options.sigma, 0.0);
   return with_blended_values(in.image());
 }
 
@@ -26,7 +25,8 @@ const auto description =
     runs_as(describe(gaussian, step_family::filter, "Blur with a Gaussian")
                 .details("It is cut at four sigma. A sigma of zero leaves that axis alone.")
                 .example("gaussian --sigma 1.5")
-                .parameter(&gaussian_options::sigma, per_axis_parameter("sigma", "[Z,]Y,X|S", "Its standard deviation"))
+                .lengths(&gaussian_options::sigma, per_axis_parameter("sigma", "[Z,]Y,X|S", "Its standard deviation"),
+                         as_sigma)
                 .check([](const checker& check, const gaussian_options& options) {
                   check_each_axis(check, "sigma", options.sigma, 0.0, max_sigma);
                 })

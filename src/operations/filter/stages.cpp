@@ -23,13 +23,6 @@ per_axis<i64> sides_of(const image_info& image) {
   return {length_of(image, 'z'), length_of(image, 'y'), length_of(image, 'x')};
 }
 
-/// Sums are in f32 while their worst error stays within the promise of docs/numerics.md. `burden` is the number of
-/// terms times the sum of the weights' magnitudes.
-filter_math sum_for(dtype type, double burden) {
-  const double most = size_of(type) == 1 ? 8192 : 128;
-  return precision_for(type) == precision::f32 && burden <= most ? filter_math::single_sum : filter_math::double_sum;
-}
-
 array table_of(const std::vector<double>& weights, filter_math math) {
   array table(math == filter_math::single_sum ? dtype::f32 : dtype::f64, {std::ssize(weights)});
   if (math == filter_math::single_sum) {
@@ -38,11 +31,6 @@ array table_of(const std::vector<double>& weights, filter_math math) {
     std::ranges::copy(weights, static_cast<double*>(table.data()));
   }
   return table;
-}
-
-/// Nanoseconds for one term of a sum or a minimum.
-double term_cost(filter_math math, dtype type) {
-  return 0.006 * static_cast<double>(is_sum(math) ? (math == filter_math::single_sum ? 4 : 8) : size_of(type));
 }
 
 /// e^-x for x from 0 to 32. The C library's last bit depends on its version and on the processor.
@@ -129,6 +117,21 @@ std::vector<filter_stage> separable_stages(dtype type, std::optional<filter_math
 
 }  // namespace
 
+filter_math sum_for(dtype type, double burden) {
+  const double most = size_of(type) == 1 ? 8192 : 128;
+  return precision_for(type) == precision::f32 && burden <= most ? filter_math::single_sum : filter_math::double_sum;
+}
+
+double term_cost(filter_math math, dtype type) {
+  return 0.006 * static_cast<double>(is_sum(math) ? (math == filter_math::single_sum ? 4 : 8) : size_of(type));
+}
+
+filter_stage stage_around(const per_axis<i64>& size) {
+  filter_stage stage;
+  std::ranges::transform(size, stage.window.begin(), [](i64 side) { return reach{side / 2, side}; });
+  return stage;
+}
+
 std::vector<filter_stage> gaussian_stages(const image_info& image, const per_axis<double>& sigma, filter_border border,
                                           const per_axis<int>& orders) {
   per_axis<line_filter> lines;
@@ -177,11 +180,11 @@ std::vector<filter_stage> median_stages(const image_info& image, const per_axis<
   const auto taps = static_cast<double>(size[0] * size[1] * size[2]);
   if (taps == 1) return {};
   const double rounds = taps < 50 && !skips_missing ? 3 : 8.0 * static_cast<double>(size_of(image.type));
-  filter_stage stage{.cost = rounds * taps * term_cost(filter_math::rising_keys, image.type)};
+  filter_stage stage = stage_around(size);
+  stage.cost = rounds * taps * term_cost(filter_math::rising_keys, image.type);
   // Histograms of bytes cost the same for any side.
   if (size_of(image.type) == 1 && !skips_missing)
     stage.cost = std::min(stage.cost, 20.0 * static_cast<double>(size[0]));
-  for (std::size_t axis = 0; axis < 3; ++axis) stage.window[axis] = {size[axis] / 2, size[axis]};
   stage.launch = [=](lane& on, const filter_frame& frame, const std::byte*) {
     on.launch(median_kernel{frame, skips_missing});
   };

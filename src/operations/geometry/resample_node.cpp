@@ -10,6 +10,13 @@ std::optional<u64> nodata_bits(const image_info& image) {
   return marker ? std::optional(cast_to_bits(*marker, image.type)) : std::nullopt;
 }
 
+void set_stack(resample_frame& frame, const shape& extent, const shape& strides, int y_axis) {
+  for (int axis = 0; axis < y_axis; ++axis) {
+    frame.stack[3 - y_axis + axis] = extent[axis];
+    frame.from_stack[3 - y_axis + axis] = strides[axis];
+  }
+}
+
 resample_node::resample_node(const image_node& input, dtype type, i64 width, i64 height, std::string name)
     : kernel_node(type, shape_with_plane(input.info, width, height)),
       input_(input.samples),
@@ -54,10 +61,7 @@ resample_frame resample_node::frame_for(const box& region, std::byte* into, cons
   const window& found = given.pixels;
   frame.from = found.data;
   frame.from_row = given.source.height > 1 ? found.strides[y_axis_] : 0;
-  for (int axis = 0; axis < y_axis_; ++axis) {
-    frame.stack[3 - y_axis_ + axis] = region.extent[axis];
-    frame.from_stack[3 - y_axis_ + axis] = found.strides[axis];
-  }
+  set_stack(frame, region.extent, found.strides, y_axis_);
   return frame;
 }
 

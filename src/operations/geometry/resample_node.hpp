@@ -14,7 +14,11 @@ struct resample_supplies {
   window pixels{};
   std::byte* scratch = nullptr;
   u32* has_moved = nullptr;
+  window tables{};
 };
+
+/// Gives a frame the axes before y, from a box's extent and its source's strides.
+void set_stack(resample_frame& frame, const shape& extent, const shape& strides, int y_axis);
 
 /// What warping and resizing share. The input has the axes y and x, and can be read in any order.
 class resample_node : public kernel_node<resample_supplies> {

@@ -6,6 +6,7 @@
 #include "graph/describe.hpp"
 #include "operations/geometry/plane.hpp"
 #include "operations/geometry/resample_node.hpp"
+#include "operations/geometry/volume_warp.hpp"
 #include "operations/geometry/warp_like.hpp"
 
 namespace tilewave::detail {
@@ -51,7 +52,7 @@ linear_map linear_part(const warp_options& options) {
   return {cosine, sine, -sine, cosine};
 }
 
-linear_map checked_inverse(const checker& check, const warp_options& options) {
+linear_map inverse_for(const checker& check, const warp_options& options) {
   const std::optional<linear_map> inverse = inverse_of(linear_part(options));
   if (!inverse) check.refuse("the matrix is singular: it flattens the image to a line. A*E must differ from B*D.");
   return *inverse;
@@ -59,10 +60,16 @@ linear_map checked_inverse(const checker& check, const warp_options& options) {
 
 void check_options(const checker& check, const warp_options& options) {
   const bool is_similarity = options.scale != 1 || options.rotate != 0 || options.shift != std::array<double, 2>{};
-  if (options.matrix && is_similarity) {
+  const bool has_matrix = options.matrix || options.volume_matrix;
+  if (options.matrix && options.volume_matrix) check.refuse("it is given two matrices. Give one.");
+  if (options.size.depth != 0 && !options.volume_matrix)
+    check.refuse("a size with a depth needs a matrix of twelve numbers.");
+  if (options.volume_matrix) checked_inverse(check, *options.volume_matrix);
+  check_warp_interpolation(check, options.interpolation);
+  if (has_matrix && is_similarity) {
     check.refuse("a matrix excludes scale, rotate and shift. Give one or the other.");
   }
-  if (options.like && (options.matrix || is_similarity || is_set(options.size) || options.fit))
+  if (options.like && (has_matrix || is_similarity || is_set(options.size) || options.fit))
     check.refuse("--like gives the map and the size, so it excludes matrix, scale, rotate, shift and size.");
   if (options.like && std::holds_alternative<scalar>(options.like->value()))
     check.refuse("--like takes an image, not a number.");
@@ -78,16 +85,14 @@ void check_options(const checker& check, const warp_options& options) {
   if (options.border == warp_border::edge && options.fill.value_or(0) != 0) {
     check.refuse("the edge border has no fill. Use the constant border, or leave the fill out.");
   }
-  checked_inverse(check, options);
+  inverse_for(check, options);
 }
 
 plane_size result_size(const checker& check, const warp_options& options, plane_size input) {
   if (!options.fit || input.width == 0 || input.height == 0) return is_set(options.size) ? options.size : input;
   const auto side = [&](double along_x, double along_y) {
-    const double length =
-        std::abs(along_x) * static_cast<double>(input.width) + std::abs(along_y) * static_cast<double>(input.height);
-    // Rounding must not make 11 pixels of 0.1 * 100.
-    return std::max(std::ceil(length - 1e-6), 1.0);
+    return pixels_to_hold(std::abs(along_x) * static_cast<double>(input.width) +
+                          std::abs(along_y) * static_cast<double>(input.height));
   };
   const auto [a, b, d, e] = linear_part(options);
   return checked_size(check, side(a, b), side(d, e));
@@ -123,36 +128,40 @@ bool copies_pixels(const warp_options& options, const image_info& input, const w
   return takes_nearest(options.interpolation, input) || (hits_centres(map.u) && hits_centres(map.v));
 }
 
-/// Alpha has no nodata, and a border of zeros is transparent.
-scalar fill_for(const warp_options& options, const image_info& input) {
-  return options.fill.value_or(input.alpha ? 0 : marker_of(input).value_or(0));
-}
-
 image_info infer(const inference& in, const warp_options& options) {
   const plane_size old = plane_of(in.check, in.image());
   const plane_size size = result_size(in.check, options, old);
-  if (options.fill && !as_element(*options.fill, in.image().type)) {
-    in.check.refuse("the fill {} is not a value of {}. Choose one that is, or cast first.", to_string(*options.fill),
-                    to_string(in.image().type));
-  }
-  const auto [u, v] = map_between(old, size, options, checked_inverse(in.check, options));
+  fill_for(in.check, options.fill, in.image());
+  const auto [u, v] = map_between(old, size, options, inverse_for(in.check, options));
   const image_info result =
-      with_geometry(in, size, {u.along_x, u.along_y, at_corner(u), v.along_x, v.along_y, at_corner(v)});
+      with_geometry(in, size, pixel_map{u.along_x, u.along_y, at_corner(u), v.along_x, v.along_y, at_corner(v)});
   return copies_pixels(options, in.image(), {u, v}) ? result : blended(in.check, result);
 }
 
 node_ptr lower(const lowering& in, const warp_options& options) {
   const plane_size size = plane_of(in.check, in.result());
   warp_kernel how;
-  how.map = map_between(plane_of(in.check, in.info()), size, options, checked_inverse(in.check, options));
+  how.map = map_between(plane_of(in.check, in.info()), size, options, inverse_for(in.check, options));
   how.nearest = copies_pixels(options, in.info(), how.map);
   how.repeats_edge = options.border == warp_border::edge;
-  how.fill = cast_to_bits(fill_for(options, in.info()), in.info().type);
+  how.fill = cast_to_bits(fill_for(in.check, options.fill, in.info()), in.info().type);
   if (!how.nearest) {
     how.map.u.offset -= 0.5;
     how.map.v.offset -= 0.5;
   }
   return warped(in.call, in.image(), size.width, size.height, how);
+}
+
+argument_value get_matrix(const warp_options& options) {
+  if (options.volume_matrix) return member_traits<voxel_map>::get(*options.volume_matrix, {});
+  return options.matrix ? member_traits<pixel_map>::get(*options.matrix, {}) : argument_value();
+}
+
+void set_matrix(warp_options& options, const argument_value& given) {
+  const std::size_t count = numbers_in(given).size();
+  if (count != 6 && count != 12) checker("warp").refuse("the matrix must be 6 or 12 numbers, not {}.", count);
+  if (count == 6) options.matrix = member_traits<pixel_map>::set(given, {});
+  if (count == 12) options.volume_matrix = member_traits<voxel_map>::set(given, {});
 }
 
 const auto description =
@@ -162,16 +171,21 @@ const auto description =
             "sample is. Whole shifts, and quarter "
             "turns with the size `fit`, are exact.")
         .example("warp --scale 0.65 --rotate 17 --shift 20,-10")
-        .parameter(&warp_options::matrix,
-                   {.name = "matrix",
+        .parameter({.name = "matrix",
                     .placeholder = "A,B,C,D,E,F",
-                    .help = "Take (x, y) to (Ax + By + C, Dx + Ey + F), with pixel centres at +0.5",
-                    .is_leading = true})
+                    .help = "Take (x, y) to (Ax + By + C, Dx + Ey + F), with pixel centres at +0.5; or three rows of "
+                            "four numbers, for x, y and z",
+                    .fewest = 6,
+                    .most = 12,
+                    .is_leading = true,
+                    .kind = parameter_kind::numbers},
+                   get_matrix, set_matrix)
         .parameter(&warp_options::scale, {"scale", "S", "Scale about the centre"})
         .parameter(&warp_options::rotate, {"rotate", "DEG", "Turn about the centre, counter-clockwise"})
         .parameter(&warp_options::shift, {"shift", "DX,DY", "Then move right and down by this many pixels"})
         .parameter(
-            size_parameter({"size", "WxH|fit", "The result's size, if not the input's; fit holds all of it", {"fit"}}),
+            size_parameter(
+                {"size", "WxH[xD]|fit", "The result's size, if not the input's; fit holds all of it", {"fit"}}),
             [](const warp_options& options) {
               return options.fit ? argument_value(std::string("fit")) : as_argument(options.size);
             },
@@ -182,13 +196,13 @@ const auto description =
         .parameter(&warp_options::interpolation, interpolation_parameter())
         .parameter(&warp_options::border,
                    {.name = "border", .help = "What lies beyond the input", .words = {"constant", "edge"}})
-        .parameter(
-            &warp_options::fill,
-            {"fill", "V", "The constant border's value, if not nodata, or 0 in an image with alpha or without nodata"})
+        .parameter(&warp_options::fill, fill_parameter())
         .input(&warp_options::like, {"like", "IMAGE", "Go onto this image's grid, in the same coordinate system"})
         .with_unplaced_inputs()
         .check(check_options)
         .may_expand_to([](std::span<const vertex_ptr> inputs, const warp_options& options) {
+          if (options.volume_matrix)
+            return std::optional(warped_by_volume_matrix(lazy(inputs[0]), *options.volume_matrix, options));
           return options.like ? std::optional(warped_like(lazy(inputs[0]), inputs[1]->image(), options)) : std::nullopt;
         })
         .infer(infer)

@@ -11,8 +11,8 @@
 #include "operations/arithmetic/combine.hpp"
 #include "operations/geometry/pick_node.hpp"
 #include "operations/objects/colour_maps.hpp"
+#include "operations/objects/inputs.hpp"
 #include "operations/objects/numbering.hpp"
-#include "operations/objects/volumes.hpp"
 #include "operations/point/missing_samples.hpp"
 #include "operations/reduce/histogram.hpp"
 
@@ -44,7 +44,7 @@ image_info infer_overlay(const inference& in, const overlay_options&) {
 }
 
 node_ptr lower_overlay(const lowering& in, const overlay_options& options) {
-  if (in.result().shape.count() == 0) return no_objects(dtype::u8, in.result().shape);
+  if (in.result().shape.count() == 0) return all_zeros(dtype::u8, in.result().shape);
   const image_info frame = pixels_of(in.result());
   const volume_layout layout(frame, true);
   const std::optional<std::array<i64, 3>> colours = colour_positions(in.info());
@@ -79,6 +79,7 @@ const auto overlay_description =
             "label has the same colour in every frame and run. An outline is the pixels of an object that have another "
             "label or the background beside them in their plane.")
         .example("overlay labels.npy --outline")
+        .changes_quantity()
         .input(&overlay_options::labels, positional({"labels", "LABELS", "The labels to show"}))
         .parameter(&overlay_options::outline, {"outline", "", "Show only the outlines"})
         .parameter(&overlay_options::opacity, {"opacity", "A", "From 0 to 1, if not 0.4, or 1 for outlines"})
@@ -118,18 +119,8 @@ image_info infer_colours(const inference& in, const colorize_options& options) {
   return as_colours(in.image(), marker_of(in.image()).has_value());
 }
 
-/// Each value's colour of the 256, as in Matplotlib.
-node_ptr places_of(const lowering& in, const node_ptr& values, interval range) {
-  if (!range) range = finite_range(in.call, values, in.info().nodata);
-  const auto low = range ? range.low().as<double>() : 0;
-  const auto high = range ? range.high().as<double>() : 0;
-  return evaluated(
-      in.call, "clip(floor((p / 2 - low) / span * 256), 0, 255)", dtype::u8,
-      {{"p", cast_samples(values, dtype::f64)}, {"low", low / 2}, {"span", high == low ? 1 : high / 2 - low / 2}});
-}
-
 node_ptr lower_colours(const lowering& in, const colorize_options& options) {
-  if (in.result().shape.count() == 0) return no_objects(dtype::u8, in.result().shape);
+  if (in.result().shape.count() == 0) return all_zeros(dtype::u8, in.result().shape);
   const volume_layout layout(pixels_of(in.result()), true);
   const colour_map map = map_for(in.info(), options);
   const display* const palette = palette_for(in.info(), options);
@@ -142,9 +133,12 @@ node_ptr lower_colours(const lowering& in, const colorize_options& options) {
                                 ? evaluated(in.call, has_number ? "p == p and p != marker" : "p == p", dtype::u8,
                                             {{"p", values}, {"marker", marker.value_or(0)}})
                                 : nullptr;
-  const node_ptr source = is_of_labels ? cast_samples(values, values->type() == dtype::u64 ? dtype::u64 : dtype::i64)
-                          : palette != nullptr ? values
-                                               : places_of(in, values, options.range);
+  const node_ptr source =
+      is_of_labels ? cast_samples(values, values->type() == dtype::u64 ? dtype::u64 : dtype::i64)
+      : palette != nullptr
+          ? values
+          : levels_within(in.call, values,
+                          options.range ? options.range : finite_range(in.call, values, in.info().nodata));
   const temporary table = in.call.allocate_zeros(768, location::host());
   auto* const entries = reinterpret_cast<u8*>(table.bytes());
   if (palette != nullptr) {
@@ -177,6 +171,7 @@ const auto colorize_description =
             "gets its own colours, labels and classes those of `overlay` on black, and other images viridis from their "
             "minimum to their maximum.")
         .example("colorize --map magma")
+        .changes_quantity()
         .parameter(
             {.name = "map",
              .help = "The colours",

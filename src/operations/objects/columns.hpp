@@ -3,6 +3,7 @@
 // The columns of `measure`, which `filter-objects` tests too.
 
 #include "operations/objects/figures.hpp"
+#include "operations/objects/inputs.hpp"
 #include "operations/reduce/statistics.hpp"
 
 namespace tilewave::detail {

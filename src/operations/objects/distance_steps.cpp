@@ -4,6 +4,7 @@
 #include "operations/objects/distances.hpp"
 #include "operations/objects/runs.hpp"
 #include "operations/point/missing_samples.hpp"
+#include "operations/volumes/units.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -30,7 +31,7 @@ image_info infer_distance(const inference& in, const distance_options& options) 
 }
 
 node_ptr lower_distance(const lowering& in, const distance_options& options) {
-  if (in.samples()->count() == 0) return no_objects(dtype::f32, in.result().shape);
+  if (in.samples()->count() == 0) return all_zeros(dtype::f32, in.result().shape);
   const volume_layout layout(in.info(), options.planes);
   return layout.restored(
       in.call, distances(in.call, in.check, layout.split(in.call, in.samples()),
@@ -42,6 +43,7 @@ const auto distance_description = with_one_input(
         .details(
             "The result is f32: the exact Euclidean distance, as `scipy.ndimage.distance_transform_edt` gives it, and "
             "infinite if there is no background. It is in the image's own unit, and in metres on a grid in degrees.")
+        .changes_quantity()
         .parameter(&distance_options::spacing, spacing_parameter())
         .check([](const checker& check, const distance_options& options) { check_spacing(check, options.spacing); }),
     object_input::values,
@@ -55,10 +57,17 @@ image_info infer_expansion(const inference& in, const expand_labels_options& opt
 node_ptr lower_expansion(const lowering& in, const expand_labels_options& options) {
   const volume_layout layout(in.info(), options.planes);
   const labelled_objects found = objects_of(in.call, in.check, layout.split(in.call, in.samples()), 1);
-  if (found.count == 0) return no_objects(in.result().type, in.result().shape);
+  if (found.count == 0) return all_zeros(in.result().type, in.result().shape);
   const node_ptr nearest =
       nearest_objects(in.call, in.check, found, known_size(in.check, in.info(), options), options.distance);
   return layout.restored(in.call, looked_up(in.call, in.check, nearest, found.labels));
+}
+
+double in_own_unit(const checker& check, const lengths_with_unit& given, const image_info& image,
+                   const expand_labels_options& options) {
+  const double columns = in_samples_for(check, given, image, options).back();
+  // A label that is just so far away must not be lost to the rounding of two conversions.
+  return columns * known_size(check, image, options).steps[2] * (1 + 0x1p-48);
 }
 
 const auto expansion_description = with_one_input(
@@ -67,7 +76,8 @@ const auto expansion_description = with_one_input(
             "Background within the distance takes the nearest label, and the lowest of several that are equally near. "
             "The distance is in the image's own unit, and in metres on a grid in degrees.")
         .example("expand-labels 5")
-        .parameter(&expand_labels_options::distance, positional({"distance", "DISTANCE", "How far a label may grow"}))
+        .lengths(&expand_labels_options::distance, positional({"distance", "DISTANCE", "How far a label may grow"}),
+                 in_own_unit)
         .parameter(&expand_labels_options::spacing, spacing_parameter())
         .check([](const checker& check, const expand_labels_options& options) {
           if (!(options.distance >= 0)) check.refuse("the distance must be 0 or more, not {}.", options.distance);

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "kernels/pack_bits.hpp"
+#include "operations/objects/inputs.hpp"
 #include "operations/objects/numbering.hpp"
-#include "operations/objects/spacing.hpp"
+#include "operations/volumes/spacing.hpp"
 
 namespace tilewave::detail {
 

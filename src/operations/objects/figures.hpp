@@ -2,7 +2,7 @@
 
 #include "formula/object_figures.hpp"
 #include "operations/objects/numbering.hpp"
-#include "operations/objects/spacing.hpp"
+#include "operations/volumes/spacing.hpp"
 
 namespace tilewave::detail {
 

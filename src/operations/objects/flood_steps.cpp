@@ -2,9 +2,10 @@
 
 #include "core/meaning.hpp"
 #include "operations/objects/flooding.hpp"
+#include "operations/objects/inputs.hpp"
 #include "operations/objects/numbering.hpp"
-#include "operations/objects/volumes.hpp"
 #include "operations/point/missing_samples.hpp"
+#include "operations/volumes/units.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -23,7 +24,7 @@ void check_maxima(const checker& check, const maxima_options& options) {
 }
 
 node_ptr lower_maxima(const lowering& in, const maxima_options& options) {
-  if (in.samples()->count() == 0) return no_objects(dtype::u8, in.result().shape);
+  if (in.samples()->count() == 0) return all_zeros(dtype::u8, in.result().shape);
   const std::vector<i64>& size = options.size;
   const volume_layout layout(in.info(), options.planes || size.size() == 2 || (size.size() == 3 && size[0] == 1));
   peak_request request{.prominence = options.prominence, .above = options.above};
@@ -40,10 +41,15 @@ const auto maxima_description = with_one_input(
             "its window. With a prominence, every way to a higher peak falls by more than that, as in ImageJ's Find "
             "Maxima.")
         .example("maxima --size 9")
-        .parameter(&maxima_options::size, {.name = "size",
-                                           .placeholder = "[Z,]Y,X|N",
-                                           .help = "The window in which a peak is the largest; N is along z too",
-                                           .most = 3})
+        .changes_quantity()
+        .lengths(
+            &maxima_options::size,
+            {.name = "size",
+             .placeholder = "[Z,]Y,X|N",
+             .help = "The window in which a peak is the largest; N is along z too",
+             .most = 3},
+            [](const checker& check, const lengths_with_unit& given, const image_info& image,
+               const maxima_options& options) { return odd_sizes(in_samples(check, given, image, options.planes)); })
         .parameter(&maxima_options::prominence,
                    {"prominence", "P", "How far a peak stands above its way to any higher one"})
         .parameter(&maxima_options::above, {"above", "V", "The value that peaks exceed, if not the minimum"})
@@ -60,7 +66,7 @@ image_info infer_watershed(const inference& in, const watershed_options&) {
 }
 
 node_ptr lower_watershed(const lowering& in, const watershed_options& options) {
-  if (in.samples()->count() == 0) return no_objects(in.result().type, in.result().shape);
+  if (in.samples()->count() == 0) return all_zeros(in.result().type, in.result().shape);
   const volume_layout layout(in.info(), options.planes);
   const auto volumes_of = [&](const image_node& image) {
     return layout.split(in.call, laid_over(in.call, image, in.info()));
@@ -86,6 +92,7 @@ const auto watershed_description =
             "Each pixel takes the label of the seed whose water reaches it first, and a plateau is split halfway. The "
             "result has the seeds' type, and is 0 outside the mask, at nodata, and where no seed can reach.")
         .example("watershed --seeds seeds.npy")
+        .changes_quantity()
         .input(&watershed_options::seeds, {.name = "seeds",
                                            .placeholder = "LABELS",
                                            .help = "The labels to start from",

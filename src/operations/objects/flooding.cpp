@@ -125,13 +125,6 @@ class flooder {
 
 }  // namespace
 
-node_ptr relief_of(const image_node& image) {
-  const image_node real =
-      cast_image(plain_image(image.samples, image.info.nodata), real_type_for(image.info.type), false);
-  const bool has_marker = real.info.nodata && !std::isnan(real.info.nodata->as<double>());
-  return has_marker ? with_missing_as("cast", real, std::nan("")).samples : real.samples;
-}
-
 node_ptr flooded(context& call, const checker& check, const node_ptr& relief, const node_ptr& seeds,
                  const node_ptr& mask, bool is_full) {
   const node_ptr kept_seeds = for_rereading(call, seeds, 3);

@@ -1,15 +1,13 @@
 #pragma once
 
-// Peaks and basins of volumes. A relief is f32 or f64, with NaN for what is missing.
+// Peaks and basins of volumes. A relief is what `relief_of` gives.
 
 #include <array>
 
 #include "core/check.hpp"
-#include "graph/value.hpp"
+#include "operations/volumes/voxel_node.hpp"
 
 namespace tilewave::detail {
-
-node_ptr relief_of(const image_node& image);
 
 /// The labels of `seeds`, each over its basin. `mask` is bytes, or null.
 node_ptr flooded(context& call, const checker& check, const node_ptr& relief, const node_ptr& seeds,

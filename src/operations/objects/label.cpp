@@ -2,8 +2,8 @@
 #include "engine/rearrange.hpp"
 #include "operations/arrays/scan.hpp"
 #include "operations/objects/components.hpp"
+#include "operations/objects/inputs.hpp"
 #include "operations/objects/numbering.hpp"
-#include "operations/objects/volumes.hpp"
 #include "operations/ordering/ordering.hpp"
 #include "operations/point/missing_samples.hpp"
 
@@ -11,7 +11,7 @@ namespace tilewave::detail {
 namespace {
 
 node_ptr lower_label(const lowering& in, const label_options& options) {
-  if (in.samples()->count() == 0) return no_objects(in.result().type, in.result().shape);
+  if (in.samples()->count() == 0) return all_zeros(in.result().type, in.result().shape);
   const volume_layout layout(in.info(), options.planes);
   const components found = find_components(in.call, in.check, layout.split(in.call, in.samples()),
                                            foreground_in(in.info().type, in.info().nodata), joined_by::equal_values,
@@ -24,6 +24,7 @@ node_ptr lower_label(const lowering& in, const label_options& options) {
 
 const auto label_description = with_one_input(
     describe(label, step_family::objects, "Number the objects of a mask")
+        .changes_quantity()
         .details(
             "Neighbours of equal value are one object, and zero and nodata are background. Numbers run from 1 in the "
             "order of each object's first pixel, as in `skimage.measure.label`, and start again in each `t` and `c`.")
@@ -44,7 +45,7 @@ const auto label_description = with_one_input(
 node_ptr lower_relabel(const lowering& in, const planes_options& options) {
   const volume_layout layout(in.info(), options.planes);
   const labelled_objects found = objects_of(in.call, in.check, layout.split(in.call, in.samples()), 1);
-  if (found.count == 0) return no_objects(in.result().type, in.result().shape);
+  if (found.count == 0) return all_zeros(in.result().type, in.result().shape);
   const auto before = [&] {
     return spooled(
         in.call,
@@ -63,7 +64,7 @@ const auto relabel_description = with_one_input(
         .lower(lower_relabel));
 
 node_ptr lower_fill_holes(const lowering& in, const planes_options& options) {
-  if (in.samples()->count() == 0) return no_objects(dtype::u8, in.result().shape);
+  if (in.samples()->count() == 0) return all_zeros(dtype::u8, in.result().shape);
   const volume_layout layout(in.info(), options.planes);
   const components gaps =
       find_components(in.call, in.check, layout.split(in.call, in.samples()),
@@ -89,6 +90,7 @@ node_ptr lower_fill_holes(const lowering& in, const planes_options& options) {
 
 const auto fill_holes_description = with_one_input(
     describe(fill_holes, step_family::objects, "Fill the holes of a mask")
+        .changes_quantity()
         .details(
             "The result is a mask of the foreground, and of all background that has no way to the border through the "
             "faces of pixels, as `scipy.ndimage.binary_fill_holes` gives it."),

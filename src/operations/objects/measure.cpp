@@ -117,7 +117,7 @@ node_ptr lower_filter(const lowering& in, const filter_objects_options& options)
   const measurement plan = measurement_of(in.check, in.self.inputs, options);
   object_figures figures = plan.figures(
       in, options.where.empty() ? std::vector<object_column>{} : columns_in(in.check, plan, options.where));
-  if (figures.found().count == 0) return no_objects(in.result().type, in.result().shape);
+  if (figures.found().count == 0) return all_zeros(in.result().type, in.result().shape);
   node_ptr kept = figures.found().labels;
   for (const std::string& condition : conditions_of(options)) {
     const lazy truth = truth_of(condition, columns_in(in.check, plan, condition),

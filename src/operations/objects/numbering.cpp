@@ -55,7 +55,7 @@ labelled_objects in_one_volume(context& call, const checker& check, const node_p
 labelled_objects objects_of(context& call, const checker& check, const node_ptr& labels, int passes) {
   const i64 volumes = labels->lengths()[0];
   if (labels->count() == 0)
-    return {no_objects(dtype::u32, labels->lengths()), 0, constant(labels->type(), 0, 0), constant(dtype::i64, 0, 0)};
+    return {all_zeros(dtype::u32, labels->lengths()), 0, constant(labels->type(), 0, 0), constant(dtype::i64, 0, 0)};
   labelled_objects all = in_one_volume(call, check, for_rereading(call, labels, passes + (volumes > 1 ? 2 : 1)));
   if (volumes == 1 || all.count == 0) return all;
   const dtype type = i128{all.count} * volumes <= highest_of(dtype::u32) ? dtype::u32 : dtype::u64;
@@ -82,7 +82,5 @@ node_ptr counted_in_volumes(context& call, const checker& check, const node_ptr&
   return evaluated(call, "max(p - before, 0)", type,
                    {{"p", objects}, {"before", reshaped(from(0), {volumes, 1, 1, 1})}});
 }
-
-node_ptr no_objects(dtype type, const shape& lengths) { return reshaped(constant(type, lengths.count(), 0), lengths); }
 
 }  // namespace tilewave::detail

@@ -2,6 +2,7 @@
 
 // Between the labels of each volume and the objects of all.
 
+#include "operations/arrays/sequence.hpp"
 #include "operations/objects/tables.hpp"
 
 namespace tilewave::detail {
@@ -20,8 +21,5 @@ labelled_objects objects_of(context& call, const checker& check, const node_ptr&
 /// Objects that count from 1 again in each volume. `before` gives the objects before each, and then all of them.
 node_ptr counted_in_volumes(context& call, const checker& check, const node_ptr& objects, i64 count,
                             const std::function<node_ptr()>& before, dtype type, std::string_view remedy);
-
-/// Zeros in any shape.
-node_ptr no_objects(dtype type, const shape& lengths);
 
 }  // namespace tilewave::detail

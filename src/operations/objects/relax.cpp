@@ -5,7 +5,7 @@
 
 #include <atomic>
 
-#include "operations/objects/voxel_node.hpp"
+#include "operations/volumes/voxel_node.hpp"
 
 namespace tilewave::detail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/check.hpp"
 #include "kernels/pack_bits.hpp"
-#include "operations/objects/voxel_node.hpp"
+#include "operations/volumes/voxel_node.hpp"
 
 namespace tilewave::detail {
 

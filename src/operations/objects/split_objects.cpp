@@ -10,6 +10,7 @@
 #include "operations/objects/figures.hpp"
 #include "operations/objects/flooding.hpp"
 #include "operations/reduce/reduce.hpp"
+#include "operations/volumes/units.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -105,7 +106,7 @@ image_info infer(const inference& in, const split_objects_options& options) {
 }
 
 node_ptr lower(const lowering& in, const split_objects_options& options) {
-  if (in.samples()->count() == 0) return no_objects(dtype::u32, in.result().shape);
+  if (in.samples()->count() == 0) return all_zeros(dtype::u32, in.result().shape);
   const volume_layout layout(in.info(), options.planes);
   const splitter worker(in, options, layout);
   const node_ptr masks = layout.split(in.call, in.samples());
@@ -117,6 +118,11 @@ node_ptr lower(const lowering& in, const split_objects_options& options) {
   return layout.restored(in.call, room.contents);
 }
 
+double along_finest_axis(const checker& check, const lengths_with_unit& given, const image_info& image,
+                         const split_objects_options& options) {
+  return std::ranges::max(in_samples_for(check, given, image, options));
+}
+
 const auto description = with_one_input(
     describe(split_objects, step_family::objects, "Label a mask, and part the round objects that touch")
         .details(
@@ -124,10 +130,12 @@ const auto description = with_one_input(
             "them. "
             "Every pixel of the mask gets a label, as u32 in the order of `label`. Both lengths count pixels along the "
             "finest axis, and by default follow from the size of the objects in each `t` and `c`.")
-        .parameter(&split_objects_options::sigma,
-                   {"sigma", "S", "How much to smooth the distances; more gives fewer parts"})
-        .parameter(&split_objects_options::size,
-                   {"size", "N", "The window that holds one centre at most; larger gives fewer parts"})
+        .changes_quantity()
+        .lengths(&split_objects_options::sigma,
+                 {"sigma", "S", "How much to smooth the distances; more gives fewer parts"}, along_finest_axis)
+        .lengths(&split_objects_options::size,
+                 {"size", "N", "The window that holds one centre at most; larger gives fewer parts"},
+                 [](const auto&... all) { return odd_sizes({along_finest_axis(all...)})[0]; })
         .parameter(&split_objects_options::spacing, spacing_parameter())
         .check([](const checker& check, const split_objects_options& options) {
           if (options.sigma && !(*options.sigma >= 0))

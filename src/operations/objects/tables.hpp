@@ -5,7 +5,7 @@
 
 #include "core/check.hpp"
 #include "kernels/object_tallies.hpp"
-#include "operations/objects/voxel_node.hpp"
+#include "operations/volumes/voxel_node.hpp"
 
 namespace tilewave::detail {
 

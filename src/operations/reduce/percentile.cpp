@@ -120,6 +120,13 @@ std::vector<Result> find_percentiles(context& call, const node_ptr& input, const
 
 }  // namespace
 
+void check_percentile_range(const checker& check, const interval& percentiles) {
+  const auto low = percentiles.low().as<double>();
+  const auto high = percentiles.high().as<double>();
+  if (percentiles && !(low >= 0 && low <= high && high <= 100))
+    check.refuse("percentiles must be from 0 to 100, the lower first, not {},{}.", low, high);
+}
+
 void check_percentiles(const checker& check, const std::vector<double>& percentiles) {
   for (const double percent : percentiles) {
     if (!(percent >= 0 && percent <= 100)) check.refuse("a percentile must be from 0 to 100, not {}.", percent);

@@ -39,4 +39,7 @@ struct segment_percentiles {
 void store_percentiles(context& call, const node_ptr& flat, const segment_list& list, const segment_percentiles& how,
                        const sink& output);
 
+/// Those of black and white, if they are given.
+void check_percentile_range(const checker& check, const interval& percentiles);
+
 }  // namespace tilewave::detail

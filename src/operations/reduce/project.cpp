@@ -94,6 +94,7 @@ const auto description =
             "and is the result where there "
             "is nothing else. A sum or a deviation takes the greatest alpha, and along `s` alpha is left out.")
         .example("project --op max")
+        .keeps_plane()
         .parameter(&project_options::op, {.name = "op",
                                           .help = "What to take along the axis",
                                           .words = {"max", "min", "sum", "mean", "median", "stddev"},

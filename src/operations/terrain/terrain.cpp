@@ -8,11 +8,13 @@
 
 #include "core/meaning.hpp"
 #include "core/missing.hpp"
-#include "operations/objects/flooding.hpp"
-#include "operations/objects/numbering.hpp"
-#include "operations/objects/spacing.hpp"
-#include "operations/objects/voxel_node.hpp"
+#include "operations/arrays/sequence.hpp"
+#include "operations/filter/filter_step.hpp"
+#include "operations/geometry/plane.hpp"
+#include "operations/objects/inputs.hpp"
 #include "operations/point/missing_samples.hpp"
+#include "operations/volumes/spacing.hpp"
+#include "operations/volumes/voxel_node.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -27,8 +29,7 @@ struct ground_steps {
 };
 
 ground_steps ground_of(const checker& check, const image_info& image, const std::vector<double>& spacing) {
-  if (axis_of(image, 'y') < 0 || axis_of(image, 'x') < 0)
-    check.refuse("it needs the axes y and x, and the input has \"{}\".", image.axes);
+  plane_of(check, image);
   const pixel_size pixel = pixel_size_of(check, image, volume_layout(image, true), spacing);
   const std::optional<std::array<double, 6>> grid =
       image.metadata.geotiff ? transform_of(*image.metadata.geotiff) : std::nullopt;
@@ -79,7 +80,7 @@ std::optional<temporary> east_factors(context& call, const pixel_size& pixel, i6
 
 template <class Options>
 node_ptr lower_terrain(const lowering& in, const Options& options) {
-  if (in.samples()->count() == 0) return no_objects(in.result().type, in.result().shape);
+  if (in.samples()->count() == 0) return all_zeros(in.result().type, in.result().shape);
   const volume_layout layout(in.info(), true);
   const ground_steps ground = ground_of(in.check, in.info(), options.spacing);
   const std::optional<temporary> factors = east_factors(in.call, ground.pixel, layout.lengths[2]);
@@ -118,16 +119,12 @@ template <class Options>
 described<Options> of_heights(const char* name, described<Options> step) {
   const described<Options> part = describe_part<Options>(name)
                                       .needs([](const vertex& self, std::size_t, const Options&) {
-                                        footprint need = footprint::window_of(self.image());
-                                        for (int axis = 0; const char letter : self.image().axes) {
-                                          if (letter == 'y' || letter == 'x') need.before[axis] = need.after[axis] = 1;
-                                          ++axis;
-                                        }
-                                        return need;
+                                        return footprint_around({1, 3, 3}, self.image());
                                       })
                                       .infer(infer_terrain<Options>)
                                       .lower(lower_terrain<Options>);
-  return step.parameter(&Options::z_factor, {"z-factor", "F", "A unit of height, in the unit of the grid"})
+  return step.changes_quantity()
+      .parameter(&Options::z_factor, {"z-factor", "F", "A unit of height, in the unit of the grid"})
       .parameter(&Options::spacing, {.name = "spacing",
                                      .placeholder = "Y,X|S",
                                      .help = "The size of a pixel, in place of the image's own",

@@ -23,16 +23,13 @@ namespace {
 using namespace detail;
 
 void check_options(const checker& check, const stretch_options& options) {
-  const interval& given = options.range ? options.range : options.percentiles;
-  const auto low = given.low().as<double>();
-  const auto high = given.high().as<double>();
+  const auto low = options.range.low().as<double>();
+  const auto high = options.range.high().as<double>();
   if (options.range && options.percentiles) check.refuse("a range and percentiles exclude each other. Give one.");
-  if (options.range && !(given.low() < given.high() && std::isfinite(low) && std::isfinite(high))) {
+  if (options.range && !(options.range.low() < options.range.high() && std::isfinite(low) && std::isfinite(high))) {
     check.refuse("the range must be two finite numbers, the lower first, not {},{}.", low, high);
   }
-  if (options.percentiles && !(low >= 0 && low <= high && high <= 100)) {
-    check.refuse("percentiles must be from 0 to 100, the lower first, not {},{}.", low, high);
-  }
+  check_percentile_range(check, options.percentiles);
 }
 
 precision precision_of(dtype input, dtype output, const stretch_options& options) {

@@ -4,7 +4,8 @@
 
 #include <array>
 
-#include "operations/objects/volumes.hpp"
+#include "graph/operation.hpp"
+#include "operations/volumes/layout.hpp"
 
 namespace tilewave::detail {
 

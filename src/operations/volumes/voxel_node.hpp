@@ -86,7 +86,10 @@ node_ptr each_voxel(voxel_work work, dtype type, const node_ptr& like, Statement
                                                std::move(formula_for));
 }
 
-/// Volumes, with the axes "tzyx", or a list, with "x".
+/// The values as f32 or f64, with NaN for what is missing.
+node_ptr relief_of(const image_node& image);
+
+/// Volumes get the axes "tzyx", and a list "x".
 image_node with_plain_axes(const node_ptr& elements, const std::optional<scalar>& nodata = {});
 
 struct formula_value {
@@ -96,5 +99,8 @@ struct formula_value {
 
 /// An expression of `calc` on such nodes. Each is read once for a box.
 node_ptr evaluated(context& call, std::string_view expression, dtype type, const std::vector<formula_value>& values);
+
+/// Which of 256 equal parts of `range` each value lies in, or lies nearest, as u8.
+node_ptr levels_within(context& call, const node_ptr& values, const interval& range);
 
 }  // namespace tilewave::detail

@@ -1,7 +1,10 @@
-#include "operations/objects/spacing.hpp"
+#include "operations/volumes/spacing.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
+
+#include <fmt/format.h>
 
 #include <tilewave/place.hpp>
 

@@ -1,9 +1,11 @@
-#include "operations/objects/voxel_node.hpp"
+#include "operations/volumes/voxel_node.hpp"
 
 #include <tilewave/calc.hpp>
 
 #include "core/image.hpp"
 #include "graph/inner.hpp"
+#include "operations/arithmetic/combine.hpp"
+#include "operations/point/missing_samples.hpp"
 
 namespace tilewave::detail {
 
@@ -28,12 +30,20 @@ surroundings read_around(needs need, const node& input, const box& region, i64 m
 }
 
 image_node with_plain_axes(const node_ptr& elements, const std::optional<scalar>& nodata) {
+  constexpr std::array<std::string_view, 6> plain_axes{"x", "yx", "zyx", "tzyx", "tzcyx", "tzcyxs"};
   return {elements,
           {.type = elements->type(),
            .shape = elements->lengths(),
-           .axes = elements->rank() == 1 ? "x" : "tzyx",
+           .axes = std::string(plain_axes.at(static_cast<std::size_t>(elements->rank() - 1))),
            .white = default_white(elements->type()),
            .nodata = nodata}};
+}
+
+node_ptr relief_of(const image_node& image) {
+  const image_node real =
+      cast_image(plain_image(image.samples, image.info.nodata), real_type_for(image.info.type), false);
+  const bool has_marker = real.info.nodata && !std::isnan(real.info.nodata->as<double>());
+  return has_marker ? with_missing_as("cast", real, std::nan("")).samples : real.samples;
 }
 
 node_ptr evaluated(context& call, std::string_view expression, dtype type, const std::vector<formula_value>& values) {
@@ -44,6 +54,14 @@ node_ptr evaluated(context& call, std::string_view expression, dtype type, const
         {name, elements != nullptr ? operand(as_lazy(with_plain_axes(*elements))) : operand(std::get<scalar>(value))});
   }
   return as_node(call, lazy_calc(expression, inputs, {.dtype = type})).samples;
+}
+
+node_ptr levels_within(context& call, const node_ptr& values, const interval& range) {
+  const auto low = range ? range.low().as<double>() : 0;
+  const auto high = range ? range.high().as<double>() : 0;
+  return evaluated(
+      call, "clip(floor((p / 2 - low) / span * 256), 0, 255)", dtype::u8,
+      {{"p", cast_samples(values, dtype::f64)}, {"low", low / 2}, {"span", high == low ? 1 : high / 2 - low / 2}});
 }
 
 }  // namespace tilewave::detail
