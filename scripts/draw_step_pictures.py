@@ -26,6 +26,7 @@ RECIPES = [
     ("light", "scene", f"light --ambient 0.3 {FOUR_SPOTS}"),
     ("invert", "scene", "invert"),
     ("gamma", "scene", "gamma 0.5"),
+    ("clahe", "gray", "clahe --limit 4 --tiles 4,3"),
     ("threshold", "scene", "gray threshold otsu"),
     ("warp", "scene", "warp --scale 0.65 --rotate 17 --shift 20,-10"),
     ("crop", "scene", "crop 150,20,75,50 resize --scale 4"),
@@ -74,6 +75,18 @@ def draw_cells() -> bytes:
     return bytes(round(20 + level_at(x, y)) for y in range(HEIGHT) for x in range(WIDTH))
 
 
+def draw_beads() -> bytes:
+    """Round beads, in a .npy of planes that cut through them at 30 degrees, with a step of 2 pixels."""
+    beads = [(75, 16), (140, 20), (125, 45), (185, 40), (150, 66), (215, 62)]
+
+    def level_at(x: int, plane: int) -> float:
+        return max(255 * math.exp(-((x + 3**0.5 * plane - a) ** 2 + (plane - b) ** 2) / 40) for a, b in beads)
+
+    header = b"{'descr': '|u1', 'fortran_order': False, 'shape': (80, 1, 160)}"
+    samples = bytes(round(level_at(x, plane)) for plane in range(80) for x in range(160))
+    return b"\x93NUMPY\x01\0\x76\0" + header.ljust(117) + b"\n" + samples
+
+
 def run(source: Path, name: str, steps: str) -> None:
     subprocess.run([COMMAND, "run", source, PICTURES / f"{name}.png", "--overwrite", *steps.split()], check=True)
 
@@ -87,6 +100,10 @@ def main() -> None:
         run(scene, "scene", "")
         scene.write_bytes(f"P5 {WIDTH} {HEIGHT} 255\n".encode() + draw_cells())
         run(scene, "cells", "")
+        beads = Path(folder) / "beads.npy"
+        beads.write_bytes(draw_beads())
+        run(beads, "skewed", "reslice xz project")
+        run(beads, "deskewed", "deskew --angle 30 --spacing 2,1,1 reslice xz project")
     for name, source, steps in RECIPES:
         run(PICTURES / f"{source}.png", name, steps)
 

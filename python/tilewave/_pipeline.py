@@ -108,7 +108,7 @@ _UNNAMED = {
     (form.name, keyword)
     for form in STEP_FORMS
     for argument in form.parameters
-    if argument.is_leading and argument.is_required
+    if argument.is_leading and (argument.is_required or len(argument.keywords) > 1)
     for keyword in argument.keywords
 }
 

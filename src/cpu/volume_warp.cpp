@@ -45,7 +45,7 @@ HWY_NOINLINE void blend_planes(const volume_warp_kernel& kernel, const voxel_run
     const V down = map.fraction(at[1]);
     TW_VECTOR_LOOP
     for (i64 i = 0; i < run.count; ++i) {
-      blended[i] = bilinear<T, true, V>(
+      blended[i] = volume_warp_kernel::between<T, true, V>(
           {real_of<V>(row[i]), real_of<V>(row[i + 1]), real_of<V>(row[below + i]), real_of<V>(row[below + i + 1])},
           across, down);
     }
@@ -62,10 +62,10 @@ HWY_NOINLINE void blend_planes(const volume_warp_kernel& kernel, const voxel_run
       for (int k = 0; k < 2; ++k) parts[k][i] = static_cast<u32>(at[k + 1] >> map.spare_bits);
     }
   };
-  (map.lean[1] | map.lean[2]) != 0 ? gather(std::true_type{}) : gather(std::false_type{});
+  map.leans() ? gather(std::true_type{}) : gather(std::false_type{});
   TW_VECTOR_LOOP
   for (i64 i = 0; i < run.count; ++i) {
-    blended[i] = bilinear<T, true, V>(
+    blended[i] = volume_warp_kernel::between<T, true, V>(
         {real_of<V>(near[0][i]), real_of<V>(near[1][i]), real_of<V>(near[2][i]), real_of<V>(near[3][i])},
         fraction_of(parts[1][i]), fraction_of(parts[0][i]));
   }
@@ -95,8 +95,8 @@ HWY_NOINLINE void warp_inner_run(const volume_warp_kernel& kernel, const voxel_r
     T* const into = samples == 1 ? to : results;
     TW_VECTOR_LOOP
     for (i64 i = 0; i < run.count; ++i)
-      into[i] = sample_rules<T, V>::rounded(
-          mixed<T, true, V>(planes[0][i], after[i], volume_map::fraction(start + i * step)));
+      into[i] = volume_warp_kernel::finished<T>(
+          volume_warp_kernel::between<T, true, V>(planes[0][i], after[i], volume_map::fraction(start + i * step)));
     for (i64 i = 0; samples > 1 && i < run.count; ++i) to[i * samples + s] = results[i];
   }
 }
@@ -120,7 +120,7 @@ void warp_run(const volume_warp_kernel& kernel, voxel_run run) {
   for (int axis = 0; const filter_axis* const side : {&kernel.deep, &kernel.down, &kernel.across}) {
     const auto [first, count] = kernel.map.reach(axis++, run.position, {1, 1, run.count});
     is_within &= first >= 0 && first + count <= side->length;
-    is_beyond |= (first + count <= 0 || first >= side->length) && kernel.border == filter_border::constant;
+    is_beyond |= kernel.is_beyond(*side, {first, count});
   }
   if (is_within && kernel.is_plain()) return warp_inner_run<T>(kernel, run);
   if (is_beyond || !kernel.is_plain() || run.count <= 8)

@@ -1,25 +1,9 @@
 #include "cuda/filter_tile.cuh"
 #include "cuda/median_counting.cuh"
-#include "formula/median_network.hpp"
+#include "cuda/median_network.cuh"
 
 namespace tilewave::detail {
 namespace {
-
-/// Narrow keys go two to a register: one from a tile, and one from the tile below it.
-template <class K>
-inline constexpr int tiles_in_word = sizeof(K) <= 2 ? 2 : 1;
-
-template <class K, bool IsMax, int Into, int First, int Second, int N>
-__device__ __forceinline__ void operate(u32 (&slots)[N]) {
-  if constexpr (tiles_in_word<K> == 2) {
-    slots[Into] = IsMax ? __vmaxu2(slots[First], slots[Second]) : __vminu2(slots[First], slots[Second]);
-  } else {
-    slots[Into] = IsMax ? max(slots[First], slots[Second]) : min(slots[First], slots[Second]);
-  }
-}
-
-template <int Slot>
-inline constexpr int constant = Slot;
 
 /// Runs a step, and moves what it carries to the first slots.
 template <class K, const auto& Network, int N, std::size_t... Operation, std::size_t... Carried>
@@ -236,6 +220,7 @@ void launch_median(cuda_launch& on, const median_kernel& kernel) {
   if constexpr (sizeof(K) == 1) {
     if (is_plain && try_median_by_counting(on, kernel, coding)) return;
   }
+  if (try_median_by_selection(on, kernel)) return;
   const i64 bytes =
       kernel.deep.size * (patch_side + kernel.down.size - 1) * (patch_side + kernel.across.size - 1) * i64{sizeof(K)};
   const bool fits = bytes <= on.limits().shared_memory;

@@ -117,6 +117,7 @@ struct demand {
   data_placement data{};
   access_rules access{};
   std::vector<counted_part> counted{};
+  bool is_trial = false;  ///< It surveys another box for comparison, and starts no more trials.
 
   /// Notes that `bytes` of `array` are read or written.
   void touch(const stored& array, i64 bytes) {

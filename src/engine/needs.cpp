@@ -21,6 +21,20 @@ window needs::read(const node& input, const box& region, int dense_axes) const {
   return region.count() > 0 ? input.expose(*lane_, region, dense_axes) : window{nullptr, filled(region.rank(), 0)};
 }
 
+window needs::read_varying(const node& input, const box& region, int dense_axes) const {
+  if (!is_survey() || total_->is_trial || input.memory() != nullptr) return read(input, region, dense_axes);
+  shape shorter = region.extent;
+  for (const int axis : {region.rank() - dense_axes - 1, region.rank() - dense_axes}) {
+    if (axis >= 0 && shorter[axis] == input.lengths()[axis] && shorter[axis] > 1) --shorter[axis];
+  }
+  demand trial = *total_;
+  trial.is_trial = true;
+  if (shorter != region.extent) input.survey_expose(shorter, dense_axes, trial);
+  input.survey_expose(region.extent, dense_axes, *total_);
+  total_->memory.buffers = std::max(total_->memory.buffers, trial.memory.buffers);
+  return {};
+}
+
 spaced_rows needs::read_rows(const node& input, const box& region, int outer_axes) const {
   if (is_survey()) {
     input.survey_fetch_rows(region.extent, outer_axes, *total_);

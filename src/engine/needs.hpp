@@ -31,6 +31,10 @@ class needs {
   }
   [[nodiscard]] spaced_rows read_rows(const node& input, const box& region, int outer_axes) const;
 
+  /// As `read`, for a box whose size changes with its place. Whole rows and planes may be read where they lie, so a
+  /// survey allows for shorter ones too. The rows are the first of the dense axes.
+  [[nodiscard]] window read_varying(const node& input, const box& region, int dense_axes) const;
+
   /// Unset memory for `count` values, and memory that starts as zeros. Null if `count` is 0.
   template <class T = std::byte>
   [[nodiscard]] T* scratch(i64 count) const {

@@ -225,6 +225,7 @@ node_ptr memory_node(const const_view& source) {
 
 node_ptr reshaped(const node_ptr& input, const shape& lengths) {
   if (input->lengths() == lengths) return input;
+  if (node_ptr same = input->with_lengths(lengths)) return same;
   if (const auto* twice = dynamic_cast<const reshape_node*>(input.get())) return reshaped(twice->input(), lengths);
   if (const auto* truth = dynamic_cast<const truth_node*>(input.get()))
     return std::make_shared<truth_node>(reshaped(truth->input(), lengths));

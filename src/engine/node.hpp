@@ -75,6 +75,9 @@ class node {
   /// The memory that holds all of it, if some does.
   [[nodiscard]] virtual const stored* memory() const { return nullptr; }
 
+  /// The same elements under other lengths, if it reads their boxes as quickly as its own.
+  [[nodiscard]] virtual std::shared_ptr<const node> with_lengths(const shape& /*lengths*/) const { return nullptr; }
+
   /// `region` with at least its last `dense_axes` axes contiguous: in place where it can be, else in a lane buffer.
   virtual window expose(lane& on, const box& region, int dense_axes) const;
   virtual void survey_expose(const shape& extent, int dense_axes, demand& need) const;

@@ -220,7 +220,7 @@ line_order::line_order(const shape& lengths, int axis) {
 }
 
 node_ptr line_order::flat(context& call, const node_ptr& input) const {
-  return for_random_access(call, flattened(permuted(call, input, order)), true);
+  return for_random_access(call, flattened(for_reading_in_order(call, permuted(call, input, order))), true);
 }
 
 node_ptr line_order::restored(context& call, const node_ptr& flat_rows, i64 length) const {

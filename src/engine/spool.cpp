@@ -14,8 +14,12 @@ namespace {
 /// Both ends of a temporary file.
 class file_spool final : public node, public sink {
  public:
-  file_spool(dtype type, const shape& lengths, bool is_dry)
-      : node(type, lengths), file_(is_dry ? nullptr : std::make_unique<spool_file>(bytes_in(lengths))) {}
+  file_spool(dtype type, const shape& lengths, std::shared_ptr<spool_file> file)
+      : node(type, lengths), file_(std::move(file)) {}
+
+  [[nodiscard]] node_ptr with_lengths(const shape& lengths) const override {
+    return std::make_shared<file_spool>(type(), lengths, file_);
+  }
 
   void compute(lane& on, const box& region, std::byte* into) const override {
     const i64 width = size_of(type());
@@ -48,7 +52,7 @@ class file_spool final : public node, public sink {
   }
 
  private:
-  std::unique_ptr<spool_file> file_;
+  std::shared_ptr<spool_file> file_;  ///< Null in a dry run.
 };
 
 /// The GPU on which a pass with this demand runs, if it runs on exactly one.
@@ -128,7 +132,8 @@ spool make_spool(context& call, dtype type, const shape& lengths, const demand& 
     if (std::optional<spool> room = memory_spool(call, type, lengths, *where)) return *room;
   }
   if (std::optional<spool> room = memory_spool(call, type, lengths, location::host())) return *room;
-  const auto file = std::make_shared<file_spool>(type, lengths, call.is_dry());
+  const auto file = std::make_shared<file_spool>(
+      type, lengths, call.is_dry() ? nullptr : std::make_shared<spool_file>(lengths.count() * size_of(type)));
   return {file, file};
 }
 

@@ -11,15 +11,10 @@
 
 namespace tilewave::detail {
 
-/// One step for a window of `Rows` sections of `Section` samples. Both are odd.
-///
-/// Slots 0 to `carried` hold what the step before left, and the next `2 * Section` the two new rows. Each operation
-/// fills the next slot. Results are right from the step that has seen `Rows + 1` rows.
-template <int Rows, int Section>
-struct median_network {
-  static constexpr int depth = Rows / 2;
-  static constexpr int carried = (3 * depth - 1) * Section;
-  static constexpr int inputs = carried + 2 * Section;
+/// Each operation fills the next slot after the inputs. `Longest` bounds a run.
+template <int Inputs, int Most, int Longest>
+struct network_program {
+  static constexpr int inputs = Inputs;
 
   struct operation {
     bool is_max = false;
@@ -27,35 +22,12 @@ struct median_network {
     int second = 0;
   };
 
-  operation operations[32 * Rows * Section]{};
+  operation operations[Most]{};
   int count = 0;
-  int carry[carried]{};  ///< The slots to hand on.
-  int median[2]{};       ///< Of the windows that end at the two new rows.
-  int least[2]{};
 
-  constexpr median_network() {
-    const run upper = sorted(slots(carried, Section));
-    const run lower = sorted(slots(carried + Section, Section));
-
-    // Carried are the last lower row, the last `depth` upper rows, and the last `depth - 1` pairs, newest first.
-    const run pair = merged(slots(0, Section), upper);
-    const int pairs = (depth + 1) * Section;
-    run kept = lower;
-    kept.append(upper);
-    kept.append(slots(Section, (depth - 1) * Section));
-    if (depth > 1) kept.append(pair);
-    if (depth > 2) kept.append(slots(pairs, (depth - 2) * 2 * Section));
-    for (int i = 0; i < carried; ++i) carry[i] = kept.at[i];
-
-    run common = pair;
-    for (int i = 0; i + 1 < depth; ++i) common = merged(common, slots(pairs + i * 2 * Section, 2 * Section));
-    finish(0, common, slots(depth * Section, Section));
-    finish(1, common, lower);
-  }
-
- private:
+ protected:
   struct run {
-    int at[3 * Rows * Section / 2]{};
+    int at[Longest]{};
     int size = 0;
 
     constexpr void append(int slot) { at[size++] = slot; }
@@ -77,7 +49,7 @@ struct median_network {
 
   constexpr int add(bool is_max, int first, int second) {
     operations[count] = {is_max, first, second};
-    return inputs + count++;
+    return Inputs + count++;
   }
 
   constexpr void append_in_order(run& to, int first, int second) {
@@ -108,6 +80,62 @@ struct median_network {
     const run front = sorted(values.part(0, values.size / 2));
     return merged(front, sorted(values.part(values.size / 2, values.size)));
   }
+};
+
+/// The median of `Taps` samples in any order, with nothing shared among windows.
+template <int Taps>
+struct selection_network : network_program<Taps, 28 * Taps, Taps> {
+  int median = 0;
+
+  constexpr selection_network() { median = this->sorted(this->slots(0, Taps)).at[Taps / 2]; }
+};
+
+template <int Taps>
+inline constexpr selection_network<Taps> selection_of{};
+
+template <int Rows, int Section>
+using step_program = network_program<(3 * (Rows / 2) + 1) * Section, 32 * Rows * Section, 3 * Rows * Section / 2>;
+
+/// One step for a window of `Rows` sections of `Section` samples. Both are odd.
+///
+/// Slots 0 to `carried` hold what the step before left, and the next `2 * Section` the two new rows. Results are right
+/// from the step that has seen `Rows + 1` rows.
+template <int Rows, int Section>
+struct median_network : step_program<Rows, Section> {
+  static constexpr int depth = Rows / 2;
+  static constexpr int carried = (3 * depth - 1) * Section;
+
+  int carry[carried]{};  ///< The slots to hand on.
+  int median[2]{};       ///< Of the windows that end at the two new rows.
+  int least[2]{};
+
+  constexpr median_network() {
+    const run upper = sorted(slots(carried, Section));
+    const run lower = sorted(slots(carried + Section, Section));
+
+    // Carried are the last lower row, the last `depth` upper rows, and the last `depth - 1` pairs, newest first.
+    const run pair = merged(slots(0, Section), upper);
+    const int pairs = (depth + 1) * Section;
+    run kept = lower;
+    kept.append(upper);
+    kept.append(slots(Section, (depth - 1) * Section));
+    if (depth > 1) kept.append(pair);
+    if (depth > 2) kept.append(slots(pairs, (depth - 2) * 2 * Section));
+    for (int i = 0; i < carried; ++i) carry[i] = kept.at[i];
+
+    run common = pair;
+    for (int i = 0; i + 1 < depth; ++i) common = merged(common, slots(pairs + i * 2 * Section, 2 * Section));
+    finish(0, common, slots(depth * Section, Section));
+    finish(1, common, lower);
+  }
+
+ private:
+  using program = step_program<Rows, Section>;
+  using program::add;
+  using program::merged;
+  using program::slots;
+  using program::sorted;
+  using typename program::run;
 
   /// The median is the least, over all ways to take the lower half from the two runs, of the greatest value taken.
   constexpr void finish(int window, const run& common, const run& section) {

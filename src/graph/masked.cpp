@@ -170,10 +170,11 @@ vertex_ptr apply_to_masked(const bound_step& step, std::vector<vertex_ptr> input
       first.white == default_white(first.type) && first.type != dtype::boolean && !first.alpha) {
     return in_wider_type(step, std::move(inputs), call);
   }
+  // Only the first input gives the result its type, unless the others are a list of its like.
+  const bool are_alike = std::ranges::any_of(step.what->description.parameters, &parameter_description::is_repeated);
   for (std::size_t port = 0; port < inputs.size(); ++port) {
-    // Only the first input gives the result its type.
     if (has_mask(*inputs[port]))
-      inputs[port] = port > 0 ? widened_for_mask(inputs[port]) : with_nodata_for_mask(inputs[port], call);
+      inputs[port] = port > 0 && !are_alike ? widened_for_mask(inputs[port]) : with_nodata_for_mask(inputs[port], call);
   }
   return make_vertex(*step.what, step.options, std::move(inputs), call);
 }

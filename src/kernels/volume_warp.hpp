@@ -32,6 +32,8 @@ struct volume_map {
   /// In a skewed stack, the voxels along y and x that the nearest point of the next plane lies back, times 2^18.
   in_space<i64> lean;
 
+  [[nodiscard]] bool leans() const { return (lean[1] | lean[2]) != 0; }
+
   [[nodiscard]] TW_FORMULA in_space<i64> at(const in_space<i64>& place) const {
     in_space<i64> found = origin;
     TW_UNROLL
@@ -77,16 +79,54 @@ struct volume_warp_kernel : filter_frame {
 
   [[nodiscard]] TW_FORMULA bool is_plain() const { return nearest || !(alpha || source.has_nodata); }
 
+  [[nodiscard]] TW_FORMULA bool is_beyond(const filter_axis& side, const voxel_range& voxels) const {
+    return border == filter_border::constant && (voxels.first + voxels.count <= 0 || voxels.first >= side.length);
+  }
+
+  /// The plain result where all neighbours are beyond the border.
+  template <class T>
+  [[nodiscard]] TW_FORMULA T of_border() const {
+    const T fill = cast_bits<T>(static_cast<bits_of<T>>(outside));
+    return nearest ? fill : finished<T>(real_of<warp_real<T>>(fill));
+  }
+
+  /// From `a` at 0 towards `b` at 1. Unless it is `Careful`, a result that is not finite may be wrong.
+  template <class T, bool Careful = true, class V>
+  static TW_FORMULA V between(V a, V b, V part) {
+    const V quick = multiply_add(part, b - a, a);
+    return !Careful || !is_real<T> || is_finite(quick) ? quick : mixed<T, true>(a, b, part);
+  }
+
+  template <class T, bool Careful = true, class V>
+  static TW_FORMULA V between(const neighbours<V>& near, V across, V down) {
+    return between<T, Careful>(between<T, Careful>(near.top_left, near.top_right, across),
+                               between<T, Careful>(near.bottom_left, near.bottom_right, across), down);
+  }
+
+  /// A neighbour of no weight may turn the sign of a zero, so zeros lose theirs.
+  template <class T, class V>
+  static TW_FORMULA T finished(V value) {
+    return sample_rules<T, V>::rounded(is_real<T> ? value + 0 : value);
+  }
+
   /// `around(z, y, x)` gives the four samples of a plane from there on.
   template <class T, bool Leans, class Around>
   [[nodiscard]] TW_FORMULA T trilinear(const in_space<i64>& position, const Around& around) const {
     using V = warp_real<T>;
-    const auto in_plane = [&](int next) {
-      const in_space<i64> at = map.in_plane<Leans>(position, next);
-      const auto whole = [&](int axis) { return static_cast<int>(at[axis] >> map.bits); };
-      return bilinear<T, true>(around(whole(0), whole(1), whole(2)), V{map.fraction(at[2])}, V{map.fraction(at[1])});
+    const in_space<i64> at[] = {map.in_plane<Leans>(position, 0), map.in_plane<Leans>(position, 1)};
+    const auto whole = [&](int next, int axis) { return static_cast<int>(at[next][axis] >> map.bits); };
+    const neighbours<V> near[] = {around(whole(0, 0), whole(0, 1), whole(0, 2)),
+                                  around(whole(0, 0) + 1, whole(1, 1), whole(1, 2))};
+    const auto blend = [&]<bool Careful>(std::bool_constant<Careful>) {
+      const auto in_plane = [&](int next) {
+        return between<T, Careful>(near[next], V{map.fraction(at[next][2])}, V{map.fraction(at[next][1])});
+      };
+      return between<T, Careful>(in_plane(0), in_plane(1), V{map.fraction(position[0])});
     };
-    return sample_rules<T, V>::rounded(mixed<T, true>(in_plane(0), in_plane(1), V{map.fraction(position[0])}));
+    const V quick = blend(std::false_type{});
+    if (is_real<T> && !is_finite(quick)) [[unlikely]]
+      return finished<T>(blend(std::true_type{}));
+    return finished<T>(quick);
   }
 
   template <class T>

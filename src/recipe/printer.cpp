@@ -68,14 +68,13 @@ class printer {
     } else if (const auto* type = std::get_if<dtype>(&value)) {
       add(to_string(*type));
     } else if (const auto* other = std::get_if<operand>(&value)) {
-      const std::string word = operand_word(*other);
-      add(parameter.is_repeated && !continues_images(word) ? "./" + word : word);
+      add(operand_word(*other, parameter.is_repeated));
     }
   }
 
-  std::string operand_word(const operand& given) {
+  std::string operand_word(const operand& given, bool is_listed = false) {
     if (const auto* number = std::get_if<scalar>(&given.value())) return numbers_word({number, 1}, ',');
-    if (const auto* file = std::get_if<std::filesystem::path>(&given.value())) return file_word(*file);
+    if (const auto* file = std::get_if<std::filesystem::path>(&given.value())) return file_word(*file, is_listed);
     if (const auto* image = std::get_if<named>(&given.value())) return '@' + image->name;
     for (std::size_t number = printed_.arrays.size() + 1;; ++number) {
       const std::string name = fmt::format("array{}", number);

@@ -19,13 +19,13 @@ std::optional<scalar> as_number(std::string_view word) {
 }
 
 /// A name that starts with "./" and then with such a word counts too, so that the mark can always be taken off.
-bool needs_mark(std::string_view file) {
+bool needs_mark(std::string_view file, bool is_listed = false) {
   while (file.starts_with("./")) file.remove_prefix(2);
-  return file.starts_with('@') || is_option(file) || as_number(file);
+  return file.starts_with('@') || is_option(file) || as_number(file) || (is_listed && !continues_images(file));
 }
 
-std::string_view unmarked(std::string_view word) {
-  return word.starts_with("./") && needs_mark(word) ? word.substr(2) : word;
+std::string_view unmarked(std::string_view word, bool is_listed = false) {
+  return word.starts_with("./") && needs_mark(word, is_listed) ? word.substr(2) : word;
 }
 
 [[noreturn]] void refuse(const step_description& step, const written_argument& argument, std::string_view word) {
@@ -72,7 +72,7 @@ argument_value read_value(const step_description& step, const written_argument& 
     case parameter_kind::integers:
     case parameter_kind::word: break;
     case parameter_kind::type: return read_type(check, word);
-    case parameter_kind::image: return read_image(word);
+    case parameter_kind::image: return read_image(word, argument.is_repeatable);
     case parameter_kind::operand: {
       const std::optional<scalar> number = as_number(word);
       return number ? operand(*number) : read_image(word);
@@ -88,12 +88,12 @@ argument_value read_value(const step_description& step, const written_argument& 
   return read_numbers_or_word(step, argument, word);
 }
 
-operand read_image(std::string_view word) {
-  return word.starts_with('@') ? operand(named{std::string(word.substr(1))}) : operand::file(unmarked(word));
+operand read_image(std::string_view word, bool is_listed) {
+  return word.starts_with('@') ? operand(named{std::string(word.substr(1))}) : operand::file(unmarked(word, is_listed));
 }
 
-std::string file_word(const std::filesystem::path& file) {
-  return needs_mark(file.native()) ? "./" + file.native() : file.native();
+std::string file_word(const std::filesystem::path& file, bool is_listed) {
+  return needs_mark(file.native(), is_listed) ? "./" + file.native() : file.native();
 }
 
 std::string numbers_word(std::span<const scalar> numbers, char separator) {

@@ -15,10 +15,11 @@ namespace tilewave::detail {
 argument_value read_value(const step_description& step, const written_argument& argument, std::string_view word);
 
 /// A name for "@NAME", and otherwise a file.
-operand read_image(std::string_view word);
+operand read_image(std::string_view word, bool is_listed = false);
 
-/// With "./" in front if it would pass for a name, a number or an option. Reading takes that off again.
-std::string file_word(const std::filesystem::path& file);
+/// With "./" in front if it would pass for a name, a number or an option, or in a list of images for a step. Reading
+/// takes that off again.
+std::string file_word(const std::filesystem::path& file, bool is_listed = false);
 
 /// A double always has a point or an exponent, so that it is read as one.
 std::string numbers_word(std::span<const scalar> numbers, char separator);

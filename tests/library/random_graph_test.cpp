@@ -71,7 +71,11 @@ class graph_drawer {
              one_of(random_, names_).name);
   }
 
-  void step(const std::string& name) { try_step(draw_step(random_, name, graph_.result.info(), folder_)); }
+  /// A step that runs by itself has another `@input`.
+  void step(const std::string& name) {
+    const std::string words = draw_step(random_, name, graph_.result.info(), folder_);
+    try_step(words.ends_with("@input") ? words.substr(0, words.rfind('@') + 1) + names_.back().name : words);
+  }
 
   /// Steps that do not suit the image are left out, and so are those that would leave little of it to test.
   void try_step(const std::string& words) {

@@ -62,7 +62,7 @@ TILEWAVE_RUN_EVERYWHERE(volume_steps);
 TEST_P(volume_steps, disks) {
   compare(40, 6000, [&] {
     const std::string step = word({"mean-filter", "erode", "dilate", "tophat", "median-filter"});
-    const std::string size = step == "median-filter" ? word({"3", "7", "3,5,5", "19,17"})
+    const std::string size = step == "median-filter" ? word({"3", "5", "7", "9", "11", "3,5,5", "19,17"})
                                                      : word({"3", "9", "31", "5,7,7", "1,133", "41,1", "35,67"});
     return step + " --shape disk --size " + size + border() + word({"", "", " --skip-nodata"});
   });

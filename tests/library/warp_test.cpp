@@ -230,7 +230,7 @@ TEST(warp, refuses_bad_options_and_inputs_by_name) {
   }
   EXPECT_TRUE(refuses("warp: it needs the axes y and x", [] { warp(array(dtype::u8, {5}), {}); }));
   EXPECT_TRUE(refuses("warp: the input has no pixels", [] { warp(array(dtype::u8, {0, 5}), {.size = {2, 2}}); }));
-  EXPECT_TRUE(refuses("warp: --size takes WxH|fit", [] { parse_recipe("warp --size big"); }));
+  EXPECT_TRUE(refuses("warp: --size takes WxH[xD]|fit", [] { parse_recipe("warp --size big"); }));
 }
 
 TEST(warp, reads_its_options_from_text) {

@@ -19,7 +19,7 @@ RECIPES = [
         for form in STEP_FORMS
         if form.input in ("image", "values")
         and form.name in FUNCTIONS
-        and form.name not in ("convolve", "crop", "mask", "slope", "hillshade")
+        and form.name not in ("convolve", "crop", "mask", "slope", "hillshade", "stack", "composite")
         and not (form.gives_table or form.finds_objects)
     ),
     *(
@@ -33,6 +33,8 @@ RECIPES = [
         )
     ),
     "crop 1,2,7,5",
+    "stack y @input",
+    "pick c 0 composite",
     "flip z",
     "pick s 0 hillshade --spacing 900,700",
     "pick c 1",

@@ -247,6 +247,13 @@ def test_every_step_agrees_on_its_example(name, axes):
     values = noise([{"z": 2, "y": 70, "x": 75, "s": 4}[axis] for axis in axes], "uint16")
     blocks = da.from_array(values, [{"z": 1, "y": 33, "x": 37, "s": 3}[axis] for axis in axes])
     options.update(axes=axes, alpha=True)
+    if name in ("clahe", "composite", "entropy_filter", "nl_means", "wiener"):
+        with pytest.raises(ValueError, match="more than the pixels around a block"):
+            getattr(twd, name)(blocks, **options)
+        if name in ("clahe", "composite"):
+            return
+        values, blocks = values.astype("uint8"), blocks.astype("uint8")
+        options.update({"noise": 900} if name == "wiener" else {}, alpha=False)
     assert_same(getattr(twd, name)(blocks, **options).compute(), getattr(tw, name)(values, **options))
 
 

@@ -61,7 +61,7 @@ def test_each_step_gives_what_it_gives_at_once(form, device, tmp_path, monkeypat
     image = tw.Image(noise((2, 530, 740, 3)) // 2, axes="zyxs", metadata={"spacing_x": 0.5})
     if form.name == "invert_permutation":
         image = tw.Image(np.random.default_rng(1).permutation(1000))
-    if form.name.endswith("by_key") or form.finds_objects or form.name in ("slope", "hillshade"):
+    if form.name.endswith("by_key") or form.finds_objects or form.name in ("slope", "hillshade", "stack"):
         image = image[0, ..., 0]
     for name in re.findall(r"\w+\.(?:npy|png|tif)\b", form.example):
         tw.write(name, np.full((3, 3), 1 / 9) if form.name == "convolve" else np.ones((530, 740), np.uint8))

@@ -98,7 +98,8 @@ def test_an_alias_is_the_same_step():
         (lambda image: tw.gaussian(sigma=1), TypeError, "gaussian: image must be given"),
         (lambda image: tw.gaussian(image, 1, "edge"), TypeError, "gaussian: it takes only image, sigma by position"),
         (lambda image: tw.gaussian(image, 1, sigma=2), TypeError, "gaussian: sigma is given both"),
-        (lambda image: tw.gaussian(image, "wide"), TypeError, "gaussian: sigma must be a number"),
+        (lambda image: tw.gaussian(image, object()), TypeError, "gaussian: sigma must be a number"),
+        (lambda image: tw.gaussian(image, "wide"), ValueError, 'gaussian: --sigma takes .*, not "wide"'),
         (
             lambda image: tw.gaussian(image, 1, border="wrap"),
             ValueError,
@@ -139,7 +140,7 @@ total: float = tw.sum(graph(mask, overwrite=True)) + blurred.ndim
 tw.gaussian(image, 2, boarder="edge")  # call-arg
 tw.gaussian(image, 2, border="wrap")  # arg-type
 tw.median_filter(image, 2.5)  # arg-type
-tw.crop(image, 0, 0, 2)  # call-arg
+tw.flip(image)  # call-arg
 graph.stretch(percentile=(1, 99))  # call-arg
 graph.invert().blur(2)  # attr-defined
 tw.blur(image)  # attr-defined

@@ -78,11 +78,12 @@ BLENDS = {"classes"}
 OTHER_VALUES = {"classes", "calibrations", "displays"}
 #: What no longer holds after a step's example, and must be gone.
 DROPS = {
-    **dict.fromkeys(["gaussian", "mean_filter"], BLENDS),
+    **dict.fromkeys(["gaussian", "mean_filter", "nl_means", "wiener"], BLENDS),
     **dict.fromkeys(["subtract", "divide", "cast", "calc"], OTHER_VALUES),
     **dict.fromkeys(["add", "multiply", "negate"], OTHER_VALUES - {"classes"}),
     **dict.fromkeys(["gamma", "invert", "light", "stretch", "threshold"], OTHER_VALUES),
     **dict.fromkeys(["convolve", "high_pass", "tophat", "laplacian", "gradient"], OTHER_VALUES),
+    **dict.fromkeys(["clahe", "entropy_filter", "stddev_filter", "variance_filter"], OTHER_VALUES),
     "calibrate": {"classes", "displays"},
     "gray": {*OTHER_VALUES, "band_names"},
     "pick": {"icc_profile"},
@@ -97,16 +98,18 @@ CHANGES = {
     "pick": {key: METADATA[key][::-1] for key in ("band_names", "calibrations")},
 }
 #: The result's white, if it is not the input's.
-WHITES = {"add": 65535, "multiply": 65535, "subtract": 2**31 - 1, "negate": 2**31 - 1, "calibrate": 1}
+WHITES = {"add": 65535, "multiply": 65535, "subtract": 2**31 - 1, "negate": 2**31 - 1, "calibrate": 1, "clahe": 65535}
 # These subtract or divide two images, which calibrates them first.
 WHITES |= dict.fromkeys(["high_pass", "laplacian", "gradient", "divide", "calc"], 1)
+WHITES |= dict.fromkeys(["entropy_filter", "stddev_filter", "variance_filter"], 1)
 WHITES |= dict.fromkeys(["cast", "stretch", "threshold"], 255)
 #: Those that `check_the_plane` follows.
 OF_THE_PLANE = {"spacing_x", "spacing_y", "geotiff"}
 
 FORMS = [form for form in STEP_FORMS if form.is_method and not form.flattens and not form.gives_table]
-# Those of terrain take one band: see test_terrain.py.
-STEPS = {form.name: form for form in FORMS if not form.finds_objects and form.name not in ("slope", "hillshade")}
+# Those of terrain take one band, and the last three leave the map or the bands. Each has tests of its own for this.
+APART = ("slope", "hillshade", "deskew", "reslice", "composite")
+STEPS = {form.name: form for form in FORMS if not form.finds_objects and form.name not in APART}
 OBJECT_STEPS = {form.name: form for form in FORMS if form.finds_objects}
 
 
@@ -119,7 +122,7 @@ def example_files(tmp_path, monkeypatch):
         plane = [image.shape[image.axes.index(axis)] for axis in "yx"]
         for name in re.findall(r"\w+\.(?:npy|png|tif)\b", form.example) if form.name != "save" else []:
             tw.write(name, np.full((3, 3), 1 / 9) if form.name == "convolve" else np.ones(plane, np.uint8))
-        return tw.Pipeline.parse(form.example)
+        return tw.Pipeline.parse("stack t @input" if form.name == "stack" else form.example)
 
     return make
 
@@ -188,6 +191,27 @@ def test_a_step_keeps_a_masks_pixels_missing(name, example_files):
     source = image_with("zyxs", {**known, "mask": {"width": 740, "height": 530, "edges": edges.tobytes()}})
     result, _ = quietly(example_files(STEPS[name], source), source)
     check_the_plane(tw.cast(source, "f32"), tw.cast(result, "f32"), name)
+
+
+@pytest.mark.parametrize("recipe", ["deskew --angle 30", "deskew --angle 30 --coverslip", "reslice xz", "reslice yz"])
+def test_another_view_of_a_volume_keeps_all_but_its_place_on_the_map(recipe, everything):
+    source = everything[..., :9, :8, :]
+    result, notes = quietly(tw.Pipeline.parse(recipe), source)
+    assert result.metadata.keys() == source.metadata.keys() - {"geotiff"} and "place on the earth" in notes
+    for key in result.metadata.keys() - OF_THE_PLANE - {"spacing_z"}:
+        assert result.metadata[key] == source.metadata[key], key
+    assert (result.axes, result.white, result.nodata) == (source.axes, source.white, source.nodata)
+
+
+def test_a_composite_keeps_where_the_pixels_lie_and_what_is_transparent(everything):
+    result, _ = quietly(tw.composite, everything[..., 0])
+    assert result.axes == "tzyxs" and not np.asarray(result)[:, :, VOID["y"], VOID["x"]].any()
+    for key in [*OF_THE_PLANE, "spacing_z", "spacing_t", "unit"]:
+        assert result.metadata[key] == everything.metadata[key], key
+    picture = image_with("yxs", {}, "uint16", samples=4, white=510, alpha=True)
+    picture[..., 3] *= 2
+    shown = tw.composite(picture)
+    assert shown.alpha and np.array_equal(np.asarray(shown)[..., 3], np.asarray(picture)[..., 3] // 2)
 
 
 @pytest.mark.parametrize("name", OBJECT_STEPS)

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "engine/kernel_node.hpp"
-#include "formula/elementary.hpp"
 #include "formula/resample.hpp"
 #include "kernels/weigh_lines.hpp"
 #include "operations/arithmetic/combine.hpp"
@@ -13,13 +12,25 @@
 namespace tilewave::detail {
 namespace {
 
+/// Of sin t / t in the square of t, from the highest power down.
+constexpr auto sinc_series = [] {
+  std::array<double, 14> terms{};
+  terms.back() = 1;
+  for (std::size_t i = 1; i < terms.size(); ++i)
+    terms.at(terms.size() - 1 - i) = -terms.at(terms.size() - i) / static_cast<double>(2 * i * (2 * i + 1));
+  return terms;
+}();
+
 /// Keys's cubic with a of -1/2, and three lobes of Lanczos's window.
 double curve(line_weights kind, double x) {
   if (kind == line_weights::cubic)
     return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? (((x - 5) * x + 8) * x - 4) / -2 : 0;
   if (x >= 3 || x == std::floor(x)) return x == 0 ? 1 : 0;
-  const auto sinc = [](double angle) { return near_sine(angle, 0) / angle; };
-  return sinc(x * std::numbers::pi) * sinc(x * std::numbers::pi / 3);
+  // With t = pi x / 3, sin 3t is sin t (3 - 4 sin^2 t), so one series gives both factors.
+  const double square = x * x * (std::numbers::pi * std::numbers::pi / 9);
+  double sinc = 0;
+  for (const double term : sinc_series) sinc = sinc * square + term;
+  return sinc * sinc * (1 - 4.0 / 3 * square * sinc * sinc);
 }
 
 /// How one axis is resampled.
@@ -54,8 +65,10 @@ struct line_rule {
       return span.first;
     }
     i64 first = std::max<i64>(static_cast<i64>(centre - support() + 0.5), 0);
-    for (i64 x = first; x < std::min(static_cast<i64>(centre + support() + 0.5), axis.from); ++x) {
-      const double weight = curve(kind, std::abs(static_cast<double>(x) + 0.5 - centre) / std::max(scale(), 1.0));
+    const i64 end = std::min(static_cast<i64>(centre + support() + 0.5), axis.from);
+    const double unit = std::max(scale(), 1.0);
+    for (i64 x = first; x < end; ++x) {
+      const double weight = curve(kind, std::abs(static_cast<double>(x) + 0.5 - centre) / unit);
       weight == 0 && weights.empty() ? static_cast<void>(++first) : weights.push_back(weight);
     }
     while (weights.back() == 0) weights.pop_back();
@@ -76,10 +89,11 @@ class weighing_node final : public kernel_node<weigh_lines_kernel> {
         taps_(call.allocate_zeros(rule.axis.to * i64{sizeof(line_taps)}, location::host())),
         weights_(call.allocate_zeros(rule.axis.to * row_bytes(), location::host())) {
     std::vector<double> weights;
+    const i64 bytes = row_bytes();
     for (i64 at = 0; at < rule.axis.to && !call.is_dry(); ++at) {
       const auto first = static_cast<i32>(rule.weights_at(at, weights));
       reinterpret_cast<line_taps*>(taps_.bytes())[at] = {first, static_cast<i32>(weights.size())};
-      std::byte* const row = weights_.bytes() + at * row_bytes();
+      std::byte* const row = weights_.bytes() + at * bytes;
       if (math == filter_math::double_sum) std::ranges::copy(weights, reinterpret_cast<double*>(row));
       if (math == filter_math::single_sum)
         std::ranges::transform(weights, reinterpret_cast<float*>(row),

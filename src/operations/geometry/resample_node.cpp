@@ -40,7 +40,7 @@ resample_supplies resample_node::read(needs need, box region, const rectangle& s
   region.extent[y_axis_] = source.height;
   region.origin[y_axis_ + 1] = source.x;
   region.extent[y_axis_ + 1] = source.width;
-  return {source, need.read(*input_, region, rank() - y_axis_ - 1)};
+  return {source, need.read_varying(*input_, region, rank() - y_axis_ - 1)};
 }
 
 resample_frame resample_node::frame_for(const box& region, std::byte* into, const rectangle& part,

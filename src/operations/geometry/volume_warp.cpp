@@ -87,9 +87,11 @@ image_info infer(const inference& in, const volume_warp& how) {
           "most.",
           reach, volume_map::farthest);
   }
-  std::vector<std::string> unheard;
-  image_info result = with_geometry(how.spacing ? inference{in.check, in.inputs, unheard} : in, how.size, how.to_input);
-  if (how.spacing) result.metadata.spacing = *how.spacing;
+  image_info result = with_geometry(in, how.size, how.to_input);
+  if (how.spacing) {
+    result.metadata.spacing = *how.spacing;
+    std::erase_if(in.notes, [](const std::string& note) { return note.find("spacing") != std::string::npos; });
+  }
   if (how.spacing && !in.image().metadata.spacing.x) result.metadata.unit.clear();
   return copies_voxels(how, in.image()) ? result : blended(in.check, result);
 }

@@ -6,6 +6,7 @@
 #include "core/meaning.hpp"
 #include "core/text.hpp"
 #include "graph/describe.hpp"
+#include "operations/point/missing_samples.hpp"
 #include "operations/point/point_part.hpp"
 #include "operations/reduce/percentile.hpp"
 
@@ -86,14 +87,18 @@ lazy expand(const lazy& input, const composite_options& options) {
     check.refuse("the input has channels along c and along s. Pick one along either first.");
   const std::vector<rgb> colours = colours_for(check, image, axis, options);
 
-  std::vector<named_input> channels;
-  std::array<std::string, 3> sums{"0", "0", "0"};
-  for (const rgb& colour : colours) {
-    const i64 number = std::ssize(channels);
+  const auto channel_at = [&](i64 number) {
     lazy one = input;
     for (const char each : {'c', 's'}) {
       if (axis_of(image, each) >= 0) one = pick(one, each, {each == axis ? number : 0});
     }
+    return one;
+  };
+  std::vector<named_input> channels;
+  std::vector<std::string> sums{"0", "0", "0"};
+  for (const rgb& colour : colours) {
+    const i64 number = std::ssize(channels);
+    lazy one = channel_at(number);
     const bool is_shown = colour != rgb{};
     if (is_shown) one = fill_nodata(stretch(one, {.percentiles = options.percentiles, .dtype = dtype::f32}), {0});
     channels.push_back({fmt::format("c{}", number), one});
@@ -101,16 +106,21 @@ lazy expand(const lazy& input, const composite_options& options) {
       if (colour.at(i) > 0) sums.at(i) += fmt::format(" + {} * c{}", colour.at(i), number);
     }
   }
+  if (image.alpha) {
+    const lazy opacity = channel_at(std::ssize(colours));
+    channels.push_back({"opacity", relabelled(opacity, without_nodata(with_other_values(info_of(opacity))))});
+    sums.push_back(fmt::format("opacity * {:e}", 255 / image.white.as<double>()));
+  }
   const lazy mixed = lazy_calc(fmt::to_string(fmt::join(sums, ", ")), channels, {.dtype = dtype::u8});
-  return relabelled(mixed, as_colours(as_mixture_along(info_of(mixed), 'c'), false));
+  return relabelled(mixed, as_colours(as_mixture_along(info_of(mixed), 'c'), image.alpha));
 }
 
 const auto description =
     describe(composite, step_family::tone, "Show channels together, each stretched and in its colour")
         .details(
-            "The result is RGB u8. The channels are those along c, or else the bands along s. Each is measured over "
-            "all "
-            "its planes, and adds nothing where it is missing. Without colours of its own, an image gets red, green, "
+            "The result is RGB u8, with the input's alpha. The channels are those along c, or else the bands along s. "
+            "Each is measured over all its planes, and adds nothing where it is missing. Without colours of its own, "
+            "an image gets red, green, "
             "blue, gray, cyan, magenta and yellow.")
         .example("composite --percentiles 0.5,99.9")
         .parameter(
