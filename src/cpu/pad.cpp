@@ -1,11 +1,15 @@
 #include "kernels/pad.hpp"
 
 #include <algorithm>
+#include <vector>
 
 namespace tilewave::detail {
 
 void pad_kernel::on_cpu() const {
   const bool lies_over_input = target.x >= across.before && target.right() <= across.before + across.length;
+  std::vector<i64> columns;
+  for (i64 i = 0; rule != pad_rule::constant && !lies_over_input && i < target.width * samples; ++i)
+    columns.push_back((across.source_of(target.x + i / samples, rule) - source.x) * samples + i % samples);
   with_width(size_of(type), [&]<class K>(K) {
     for (i64 row = 0; row < planes() * target.height; ++row) {
       const i64 plane = row / target.height;
@@ -17,7 +21,8 @@ void pad_kernel::on_cpu() const {
         std::copy_n(source_pixel<K>(source_plane(plane), target.x - across.before, down.source_of(target.y + y, rule)),
                     target.width * samples, into);
       } else {
-        for (i64 x = 0; x < target.width; ++x) write_pixel<K>(plane, x, y);
+        const K* const pixels = source_pixel<K>(source_plane(plane), source.x, down.source_of(target.y + y, rule));
+        std::ranges::transform(columns, into, [pixels](i64 column) { return pixels[column]; });
       }
     }
   });

@@ -31,20 +31,17 @@ struct pad_kernel : resample_frame {
   pad_rule rule = pad_rule::constant;
   u64 fill = 0;  ///< The bits of a sample.
 
-  /// `x` and `y` count from the target's corner.
-  template <class K>
-  TW_FORMULA void write_pixel(i64 plane, i64 x, i64 y) const {
-    const i64 column = across.source_of(target.x + x, rule);
-    const i64 row = down.source_of(target.y + y, rule);
-    const K* const pixel = column < 0 || row < 0 ? nullptr : source_pixel<K>(source_plane(plane), column, row);
-    K* const into = target_pixel<K>(plane, target.x + x, target.y + y);
-    for (i64 s = 0; s < samples; ++s) into[s] = pixel != nullptr ? pixel[s] : static_cast<K>(fill);
-  }
-
   TW_FORMULA void run(i64 i) const {
-    const i64 row = i / target.width;
-    with_width(size_of(type),
-               [&]<class K>(K) { write_pixel<K>(row / target.height, i - row * target.width, row % target.height); });
+    const i64 plane = i / target.width / target.height;
+    const i64 x = target.x + i % target.width;
+    const i64 y = target.y + i / target.width % target.height;
+    const i64 column = across.source_of(x, rule);
+    const i64 row = down.source_of(y, rule);
+    with_width(size_of(type), [&]<class K>(K) {
+      const K* const pixel = column < 0 || row < 0 ? nullptr : source_pixel<K>(source_plane(plane), column, row);
+      K* const into = target_pixel<K>(plane, x, y);
+      for (i64 s = 0; s < samples; ++s) into[s] = pixel != nullptr ? pixel[s] : static_cast<K>(fill);
+    });
   }
 
   void on_cpu() const;
