@@ -190,7 +190,7 @@ nb::tuple to_python(const step_call& step) {
     for (const step_argument& argument : step.arguments) {
       if (argument.name == parameter.name) all.append(to_python(parameter, argument.value));
     }
-    if (all.size() == 0) continue;
+    if (nb::len(all) == 0) continue;
     const nb::object value = parameter.is_repeated ? nb::object(nb::tuple(all)) : nb::object(all[0]);
     if (parameter.parts.empty()) keywords[form.keywords[i].c_str()] = value;
     for (std::size_t part = 0; part < parameter.parts.size(); ++part)

@@ -170,7 +170,7 @@ def _paired(guest: Labelled, steps: Steps) -> Steps:
     result = []
     for number, (name, given) in enumerate(steps):
         named |= {f"@{key}": value for key, value in given.items()} if name == "with_" else {}
-        changes = {}
+        changes: dict[str, Any] = {}
         for keyword in given.keys() & (_PAIRED | {"image", "intensity"}):
             operand = named.get(given[keyword]) if isinstance(given[keyword], str) else given[keyword]
             labels = labels_of(operand) if name != "with_" else None

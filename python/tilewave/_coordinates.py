@@ -108,7 +108,7 @@ def after(coordinates: Any, dimensions: Mapping[str, Any], steps: Steps, lengths
         elif name == "resize" and {"y", "x"} <= lengths.keys() and not moves_pixels(steps[number + 1 :]):
             for axis in lengths.keys() & dimensions.keys() & set("zyx"):
                 coordinates = _resized(coordinates, dimensions[axis], lengths[axis])
-        elif name in ("deskew", "reslice") or np.size(given.get("matrix")) == 12:
+        elif name in ("deskew", "reslice") or np.size(given.get("matrix", ())) == 12:
             coordinates = without(coordinates, dimensions.get("z"), y, x)
         elif name not in _KEEP_THE_PLANE:
             coordinates = without(coordinates, y, x)

@@ -7,9 +7,9 @@ namespace tilewave::detail {
 /// Sums of deviations from the sample at a window's centre. That lies within the window's spread, so no offset of the
 /// values cancels.
 struct deviations {
-  double centre = 0;
-  double sum = 0;
-  double squares = 0;
+  double centre;  // Shared memory takes no defaults.
+  double sum;
+  double squares;
 
   TW_FORMULA void add(double value) {
     const double away = value - centre;

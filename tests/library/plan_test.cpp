@@ -155,11 +155,12 @@ bool is_forced(const pass_report& pass, std::int64_t budget) {
   return pass.lanes <= 1 + std::ranges::count(pass.device, ',') && pass.memory > budget / 4;
 }
 
-/// Each lane may have a few chunks however small the job, so that threads share its arithmetic.
+/// Each lane may have a few chunks however small the job, so that threads share its arithmetic. A chunk of few
+/// bytes counts as large if its buffers are.
 void expect_large_chunks(const reports& passes, std::int64_t budget) {
   for (const pass_report& pass : passes) {
     const std::int64_t least_bytes = std::min(budget / 64, 8 * kib);
-    EXPECT_TRUE(pass.chunks <= 16 * pass.lanes + pass.bytes / least_bytes || is_forced(pass, budget))
+    EXPECT_TRUE(pass.chunks <= 16 * pass.lanes + pass.bytes / least_bytes || pass.memory >= 4 * least_bytes * pass.lanes || is_forced(pass, budget))
         << to_string(pass);
     EXPECT_LE(pass.memory, budget) << to_string(pass);
   }

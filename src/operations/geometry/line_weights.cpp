@@ -1,6 +1,7 @@
 #include "operations/geometry/line_weights.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 #include <numeric>
 
@@ -64,8 +65,8 @@ struct line_rule {
       for (int k = 0; k < span.count; ++k) weights.push_back(span_weights<double>(span, axis.inner_weight())[k]);
       return span.first;
     }
-    i64 first = std::max<i64>(static_cast<i64>(centre - support() + 0.5), 0);
-    const i64 end = std::min(static_cast<i64>(centre + support() + 0.5), axis.from);
+    i64 first = std::max<i64>(std::llround(centre - support()), 0);
+    const i64 end = std::min<i64>(std::llround(centre + support()), axis.from);
     const double unit = std::max(scale(), 1.0);
     for (i64 x = first; x < end; ++x) {
       const double weight = curve(kind, std::abs(static_cast<double>(x) + 0.5 - centre) / unit);

@@ -35,12 +35,13 @@ rectangle resample_node::rectangle_of(const box& region) const {
   return {region.origin[y_axis_ + 1], region.origin[y_axis_], region.extent[y_axis_ + 1], region.extent[y_axis_]};
 }
 
-resample_supplies resample_node::read(needs need, box region, const rectangle& source) const {
+resample_supplies resample_node::read(needs need, box region, const rectangle& source, bool varies) const {
   region.origin[y_axis_] = source.y;
   region.extent[y_axis_] = source.height;
   region.origin[y_axis_ + 1] = source.x;
   region.extent[y_axis_ + 1] = source.width;
-  return {source, need.read_varying(*input_, region, rank() - y_axis_ - 1)};
+  const int row_axes = rank() - y_axis_ - 1;
+  return {source, varies ? need.read_varying(*input_, region, row_axes) : need.read(*input_, region, row_axes)};
 }
 
 resample_frame resample_node::frame_for(const box& region, std::byte* into, const rectangle& part,

@@ -34,8 +34,9 @@ class resample_node : public kernel_node<resample_supplies> {
   [[nodiscard]] rectangle rectangle_of(const box& region) const;
   [[nodiscard]] rectangle input_plane() const { return rectangle_of(whole(input_->lengths())); }
 
-  /// Reads `source`, which may be empty, of the planes and samples that `region` has.
-  [[nodiscard]] resample_supplies read(needs need, box region, const rectangle& source) const;
+  /// Reads `source`, which may be empty, of the planes and samples that `region` has. If it `varies`, other boxes of
+  /// that extent may read less.
+  [[nodiscard]] resample_supplies read(needs need, box region, const rectangle& source, bool varies = false) const;
 
   /// For `part` of each plane of `region`, which goes to `into`.
   [[nodiscard]] resample_frame frame_for(const box& region, std::byte* into, const rectangle& part,

@@ -31,7 +31,7 @@ voxel_box volume_node::voxels_of(const box& region) const {
   return voxels;
 }
 
-filter_frame volume_node::read(needs need, const box& region, const voxel_box& source) const {
+filter_frame volume_node::read(needs need, const box& region, const voxel_box& source, bool varies) const {
   box wanted = region;
   for (int along = 0; const char name : {'z', 'y', 'x'}) {
     const auto [first, count] = source[along++];
@@ -43,7 +43,7 @@ filter_frame volume_node::read(needs need, const box& region, const voxel_box& s
         std::clamp<i64>((need.is_survey() ? 0 : first) + count - 1, 0, last) - wanted.origin[axis] + 1;
   }
   const auto x = static_cast<int>(axes_.find('x'));
-  const window found = need.read_varying(*input_, wanted, rank() - x);
+  const window found = varies ? need.read_varying(*input_, wanted, rank() - x) : need.read(*input_, wanted, rank() - x);
   if (need.is_survey()) return {};
 
   const shape strides = dense_strides(region.extent, size_of(type()));

@@ -29,7 +29,8 @@ class volume_node : public kernel_node<volume_supplies> {
   [[nodiscard]] voxel_box voxels_of(const box& region) const;
 
   /// Reads the voxels of the input that are nearest to `source`, which is not empty. The frame lacks only its target.
-  [[nodiscard]] filter_frame read(needs need, const box& region, const voxel_box& source) const;
+  /// If it `varies`, other boxes of that extent may read less.
+  [[nodiscard]] filter_frame read(needs need, const box& region, const voxel_box& source, bool varies = false) const;
 
  private:
   node_ptr input_;

@@ -32,7 +32,7 @@ class volume_warp_node final : public volume_node {
     for (int axis = 0; axis < 3; ++axis)
       source[axis] =
           need.is_survey() ? voxel_range{0, how_.map.widest_reach(axis, extent)} : how_.map.reach(axis, corner, extent);
-    return {read(need, region, source), need.zeros<u32>(moved_note_.empty() ? 0 : 1)};
+    return {read(need, region, source, region.extent != lengths()), need.zeros<u32>(moved_note_.empty() ? 0 : 1)};
   }
 
   void run(lane& on, const box&, const volume_supplies& given, target_rows into) const override {

@@ -47,7 +47,7 @@ class warp_node final : public resample_node {
     const rectangle part = rectangle_of(whole(extent));
     const rectangle largest = largest_source(part);
     const chunk_effort before = need.effort;
-    static_cast<void>(read(need, whole(extent), largest));
+    static_cast<void>(read(need, whole(extent), largest, extent != lengths()));
     const double seeking = need.effort.seeking;
     need.effort.repeat_since(before, pixels_read(part) / area_of(largest));
     need.effort.seeking = seeking;

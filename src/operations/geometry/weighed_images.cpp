@@ -31,7 +31,7 @@ node_ptr mixed_colours(context& call, const node_ptr& colours, const formula_val
         call, "where(w > 0, p / w, 0)", type,
         {{"p", weighed("where(" + counts + ", p * a, 0)", how)}, {"w", weighed("where(" + counts + ", a, 0)", how)}});
   };
-  const node_ptr everywhere = mean("a > 0", kind);
+  node_ptr everywhere = mean("a > 0", kind);
   if (!has_nodata) return everywhere;
   const node_ptr valid = evaluated(
       call, "where(core > 0, p, nan)", type,
