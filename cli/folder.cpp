@@ -36,6 +36,8 @@ bool is_sidecar(path file) {
 std::optional<folder_image> as_image(const path& file, const executor& on) {
   std::error_code ignored;
   const fs::file_status status = fs::status(file, ignored);
+  if (is_store(file))
+    return folder_image{file, file.filename().string() + (extension_of(file) == "zarr" ? "" : ".zarr")};
   // A broken link with an image's name is a bad image. A pipe would block, whatever its name.
   if ((fs::exists(status) && !fs::is_regular_file(status)) || is_sidecar(file)) return std::nullopt;
   if (has_image_extension(file)) return folder_image{file, file.filename()};
@@ -104,7 +106,7 @@ void print_descriptions(const request& asked, const executor& on, console& user,
   const path input = asked.operands[0];
   // A plan is text, and is printed as it is made.
   const bool as_json = asked.json && !asked.explain;
-  if (!is_folder(input)) {
+  if (!asked.takes_folder()) {
     const description one = describe(input);
     user.print(as_json ? json::object(one.members) + '\n' : one.text);
     return;

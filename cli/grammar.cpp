@@ -73,6 +73,9 @@ void set_axes(request& asked, std::string_view text) {
 
 std::vector<std::string> output_formats() {
   std::vector<std::string> all = image_extensions();
+  for (const format_description& format : formats()) {
+    if (format_named(format.extensions.front()) != &format) all.push_back(format.name);
+  }
   all.insert(all.end(), table_formats().begin(), table_formats().end());
   return all;
 }
@@ -101,6 +104,11 @@ std::string formats_that(const Test& test) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
+void set_chunks(request& asked, std::string_view text) {
+  asked.output.chunks.clear();
+  for (const scalar& length : numbers(text)) asked.output.chunks.push_back(whole_number(to_string(length), 1 << 30));
+}
+
 void set_compression(request& asked, std::string_view text) { asked.output.compression = one_of(compressions(), text); }
 
 }  // namespace
@@ -113,7 +121,8 @@ const std::vector<subcommand>& subcommands() {
        "Apply steps to an image or a folder of images. With no step, convert.",
        "The content decides the input's format, and the extension the output's. \"-\" is standard input or output; "
        "output there has the input's format unless --format names another. With a folder as INPUT, each image in it "
-       "goes to the folder OUTPUT under its own name, and a table as OUTPUT gathers the rows of all.",
+       "goes to the folder OUTPUT under its own name, and a table as OUTPUT gathers the rows of all. A Zarr is one "
+       "image. With {z}, {t} or {c} in its name, or {z:04}, OUTPUT is a file for each position.",
        {"tilewave run scan.pgm clear.png stretch", "tilewave run photos/ clear/ --format jpg stretch"},
        run_command},
       {"stats",
@@ -169,6 +178,10 @@ const std::vector<command_option>& command_options() {
       {{"level", "N", "Which of the input's resolutions to read. Default: 0, the full one."},
        {"run", "stats", "info"},
        [](request& asked, text value) { asked.input.level = whole_number(value, 64, 0); }},
+      {{"sequence", "z|t|c",
+        "INPUT is a folder or a quoted pattern of numbered files, which are one image along this axis."},
+       {"run", "stats", "info"},
+       [](request& asked, text value) { asked.input.sequence = one_of({"z", "t", "c"}, value)[0]; }},
       {{"alpha", "", "Treat the input's last sample as alpha."},
        {"run", "stats", "info"},
        [](request& asked, text) { asked.input.alpha = true; }},
@@ -212,6 +225,15 @@ const std::vector<command_option>& command_options() {
                     formats_that([](const format_description& format) { return !format.compressions.empty(); }))},
        {"run", "stats"},
        set_compression},
+      {{"pyramid", "", "Write a TIFF in tiles, with levels of half the size each. COG and OME-Zarr always have them."},
+       {"run", "stats"},
+       [](request& asked, text) { asked.output.pyramid = true; }},
+      {{"chunks", "N,...", "The lengths of a Zarr's chunks, along its last axes. Default: 512,512."},
+       {"run", "stats"},
+       set_chunks},
+      {{"zarr-version", "2|3", "Default: 3. An OME-Zarr then has the version 0.5, and otherwise 0.4."},
+       {"run", "stats"},
+       [](request& asked, text value) { asked.output.zarr_version = static_cast<int>(whole_number(value, 3, 2)); }},
       {{"keep-location", "",
         "Keep a photograph's GPS position. Otherwise only an output that replaces its input does."},
        {"run", "stats"},

@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "words.hpp"
+
 namespace tilewave::cli {
 namespace {
 
@@ -88,13 +90,13 @@ void check_outputs(const request& asked) {
   const path input = asked.operands[0];
   if (has_output(asked) && asked.operands[1].find(name_field) != std::string::npos) {
     misuse("{{name}} is not filled in for OUTPUT, which is {}. Name {}, or write that path after \"save\".",
-           asked.operands[1], is_folder(input) ? "a folder, in which each image keeps its name" : "the file");
+           asked.operands[1], asked.takes_folder() ? "a folder, in which each image keeps its name" : "the file");
   }
-  std::vector<path> outputs = asked.steps.saved_files(is_folder(input) ? path(name_field) : input);
+  std::vector<path> outputs = asked.steps.saved_files(asked.takes_folder() ? path(name_field) : input);
   for (const path& saved : outputs) check_format(saved, "Give it");
   if (has_output(asked)) check_kind_of_output(asked);
-  if (is_folder(input)) check_folder_outputs(asked);
-  if (is_folder(input) && !asked.steps.gives_table()) return;
+  if (asked.takes_folder()) check_folder_outputs(asked);
+  if (asked.takes_folder() && !asked.steps.gives_table()) return;
   if (has_output(asked)) {
     const path output = asked.operands[1];
     if (is_folder(output)) misuse("OUTPUT must be a file, as INPUT is, and {} is a folder.", output.string());
@@ -162,7 +164,11 @@ void output_claims::check_saves(const std::vector<folder_image>& images) const {
 
 path output_claims::output_of(const folder_image& image) const {
   const std::string& format = asked_.output.format;
-  return asked_.operands[1] / (format.empty() ? image.image_name : path(image.image_name).replace_extension(format));
+  path name = image.image_name;
+  if (format == "ome.zarr" && extension_of(name.stem()) == "ome") name = name.stem();
+  const bool is_variant = !contains(image_extensions(), format) && format_named(format) != nullptr;
+  if (!format.empty()) name.replace_extension(is_variant ? format_named(format)->extensions.front() : format);
+  return asked_.operands[1] / name;
 }
 
 std::vector<path> output_claims::all_outputs_of(const folder_image& image) const {

@@ -128,7 +128,7 @@ class parser final : public program_words {
     if (word.empty()) misuse("{} is empty.\nUsage: {}", name, synopsis(*asked_.command));
     if (name == "INPUT" && word == "-") take_standard_input();
     // A folder of results may well be named after its step.
-    if (name == "OUTPUT" && find_step(word) != nullptr && !is_folder(asked_.operands[0])) {
+    if (name == "OUTPUT" && find_step(word) != nullptr && !asked_.takes_folder()) {
       misuse("OUTPUT is missing before the step \"{}\".\nUsage: {}", word, synopsis(*asked_.command));
     }
     asked_.operands.emplace_back(word);

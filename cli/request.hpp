@@ -9,6 +9,8 @@
 #include <tilewave/error.hpp>
 #include <tilewave/pipeline.hpp>
 
+#include "files.hpp"
+
 namespace tilewave::cli {
 
 struct subcommand;
@@ -27,6 +29,9 @@ struct request {
   bool time = false;
   bool quiet = false;
   bool json = false;
+
+  /// Whether INPUT is a folder whose images are each taken by itself.
+  [[nodiscard]] bool takes_folder() const { return !input.sequence && is_folder(operands[0]); }
 };
 
 /// The command line is wrong whatever the files hold. The exit status is 2.

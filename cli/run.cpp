@@ -106,9 +106,9 @@ void gather_folder(const request& asked, console& user) {
 
 void run_command(const request& asked, console& user) {
   check_outputs(asked);
-  if (is_folder(asked.operands[0]) && asked.steps.gives_table()) {
+  if (asked.takes_folder() && asked.steps.gives_table()) {
     gather_folder(asked, user);
-  } else if (is_folder(asked.operands[0])) {
+  } else if (asked.takes_folder()) {
     run_folder(asked, user);
   } else {
     asked.steps.run(asked.operands[0], asked.operands[1], options_of(asked), user.make_executor(asked));

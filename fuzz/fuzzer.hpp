@@ -18,22 +18,26 @@ inline void require(bool is_true) {
   if (!is_true) std::abort();
 }
 
-/// Reads up to a few MiB of the file that holds `input`, in runs that end inside rows.
-inline void read_as_file(std::string_view input) {
-  const descriptor file = descriptor::checked(memfd_create("input", MFD_CLOEXEC));
-  file.write_at(0, std::ssize(input), input.data());
-  const auto source = open_reader(fmt::format("/proc/self/fd/{}", file.number()), {.memory = mib});
-  const reader::header& header = source->describe();
+/// Reads up to a few MiB, in runs that end inside rows.
+inline void read_some(reader& source) {
+  const reader::header& header = source.describe();
   const image_info& image = header.image;
   require(std::ssize(image.axes) == image.shape.rank() && stored_shape(header).count() == image.shape.count());
   const i64 size = size_of(image.type);
   if (header.thread_memory > 64 * mib || header.block.count() * size > 4 * mib) return;
-  for_each_piece(0, std::min(image.shape.count(), mib), 4099, [&](i64, i64, i64 count, i64 first) {
-    for_each_box(first, count, stored_shape(header), [&](const box& region) {
-      byte_vector samples(to_size(region.count() * size));
-      source->read(region, samples.data());
-    });
-  });
+  for_each_piece(0, std::min(image.shape.count(), header.is_chunked ? 16 * kib : mib), 4099,
+                 [&](i64, i64, i64 count, i64 first) {
+                   for_each_box(first, count, stored_shape(header), [&](const box& region) {
+                     byte_vector samples(to_size(region.count() * size));
+                     source.read(region, samples.data());
+                   });
+                 });
+}
+
+inline void read_as_file(std::string_view input) {
+  const descriptor file = descriptor::checked(memfd_create("input", MFD_CLOEXEC));
+  file.write_at(0, std::ssize(input), input.data());
+  read_some(*open_reader(fmt::format("/proc/self/fd/{}", file.number()), {.memory = mib}));
 }
 
 /// Checks what the TIFF reader relies on.

@@ -23,6 +23,8 @@ struct format_description {
   std::string summary;                  ///< What it holds, in a line.
   bool takes_quality = false;
   std::vector<std::string> compressions;  ///< The first is the default. Empty if there is no choice.
+  bool is_store = false;                  ///< A folder of chunks, which takes `chunks` and `zarr_version`.
+  bool takes_pyramid = false;
 };
 
 TILEWAVE_API const std::vector<format_description>& formats();
@@ -34,9 +36,13 @@ TILEWAVE_API const format_description* format_named(std::string_view name_or_ext
 struct write_options {
   std::string format{};          ///< A format's name or extension. Empty means the path's own.
   std::optional<int> quality{};  ///< For JPEG, 1 to 100.
-  std::string compression{};     ///< For TIFF: "none", "lzw", "deflate" or "zstd".
+  std::string compression{};     ///< One of the format's `compressions`, such as "zstd".
   bool overwrite = false;        ///< Without it, a file that already exists is an error.
   bool keep_location = false;    ///< Without it, a GPS position is kept only in a file that replaces its input.
+  bool pyramid = false;  ///< For TIFF: tiles, and levels of half the size each. COG and OME-Zarr always have them.
+  std::vector<std::int64_t>
+      chunks{};                       ///< For Zarr, a chunk's lengths. Fewer than there are axes are for the last ones.
+  std::optional<int> zarr_version{};  ///< 3 by default, or 2.
 };
 
 /// One of the images in a file.
@@ -61,6 +67,9 @@ TILEWAVE_API std::vector<std::string> band_role_names(const image_info& image);
 /// opened.
 TILEWAVE_API bool is_picture(const std::filesystem::path& path);
 
+/// Whether it is a folder that is one Zarr, and so no folder of images.
+TILEWAVE_API bool is_store(const std::filesystem::path& path);
+
 /// Reads a file's header. Here and below, the path "-" is standard input or output.
 TILEWAVE_API file_info inspect(const std::filesystem::path& path, const image_options& options = {},
                                const executor& on = default_executor());
@@ -74,7 +83,8 @@ TILEWAVE_API image read(const std::filesystem::path& path, const image_options& 
 TILEWAVE_API lazy open(const std::filesystem::path& path, const image_options& options = {});
 
 /// Writes to a temporary file and renames it when whole, so that a failure leaves `path` as it was. The
-/// sidecars of a file that is replaced, such as its `.ovr`, go with it.
+/// sidecars of a file that is replaced, such as its `.ovr`, go with it. With `{z}`, `{t}` or `{c}` in its name, or
+/// `{z:04}`, it writes a file for each position.
 TILEWAVE_API void write(const image_view& input, const std::filesystem::path& path, const write_options& options = {},
                         const executor& on = default_executor());
 
@@ -91,8 +101,8 @@ struct file_contents {
   std::variant<lazy, table> contents;
 };
 
-/// The files share their passes, and none takes its name until all are whole. A quality or a compression goes to each
-/// whose format has one.
+/// The files share their passes, and none takes its name until all are whole. An option such as a quality goes to each
+/// whose format has it.
 TILEWAVE_API void write(const std::vector<file_contents>& files, const write_options& options = {},
                         const executor& on = default_executor());
 

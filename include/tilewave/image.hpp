@@ -48,6 +48,9 @@ struct image_options {
 
   std::optional<std::int64_t> series{};  ///< Which of a file's images to read, from 0. By default its first.
   std::int64_t level = 0;                ///< Which of that image's resolutions to read. 0 is the full one.
+
+  /// 'z', 't' or 'c': the path is a folder or a pattern of numbered files, which lie along that axis.
+  std::optional<char> sequence{};
 };
 
 /// Samples that someone else owns, with their meaning.

@@ -134,6 +134,9 @@ scan_options read_scan_options(arguments& given);
 image_options read_file_options(arguments& given);
 write_options read_write_options(arguments& given);
 
+/// For an array that cannot say that a mask's pixels are missing. They must not pass for foreground.
+lazy for_bare_array(const lazy& image);
+
 /// A function of the module. It takes keywords alone.
 struct binding {
   const char* name;
@@ -146,6 +149,7 @@ std::span<const binding> file_bindings();
 std::span<const binding> meaning_bindings();
 std::span<const binding> pipeline_bindings();
 std::span<const binding> lazy_bindings();
+std::span<const binding> foreign_bindings();
 std::span<const binding> dask_bindings();
 void bind_search_tree(nb::module_& module);
 

@@ -75,6 +75,8 @@ image_options read_file_options(arguments& given) {
   image_options options = read_image_options(given);
   options.series = given.integer("series");
   options.level = given.integer("level").value_or(0);
+  if (given.find("sequence"))
+    options.sequence = "ztc"[given.choice("sequence", std::vector<std::string>{"z", "t", "c"})];
   return options;
 }
 
@@ -82,8 +84,13 @@ write_options read_write_options(arguments& given) {
   const std::optional<std::int64_t> quality = given.integer("quality");
   if (quality && (*quality < 1 || *quality > 100))
     given.expect(PyExc_ValueError, "quality", "from 1 to 100", given.find("quality"));
-  return {given.text("format"), quality ? std::optional(static_cast<int>(*quality)) : std::nullopt,
-          given.text("compression"), given.flag("overwrite"), given.flag("keep_location")};
+  const std::optional<std::int64_t> version = given.integer("zarr_version");
+  if (version && *version != 2 && *version != 3)
+    given.expect(PyExc_ValueError, "zarr_version", "2 or 3", given.find("zarr_version"));
+  return {given.text("format"),        quality ? std::optional(static_cast<int>(*quality)) : std::nullopt,
+          given.text("compression"),   given.flag("overwrite"),
+          given.flag("keep_location"), given.flag("pyramid"),
+          given.integers("chunks"),    version ? std::optional(static_cast<int>(*version)) : std::nullopt};
 }
 
 std::span<const binding> file_bindings() {

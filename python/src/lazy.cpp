@@ -53,11 +53,6 @@ nb::object sliced(call& current) {
   return current.wrap(range.size() == 1 ? image.at(axis, range[0]) : image.sliced(axis, range[0], range[1], range[2]));
 }
 
-/// For an array that cannot say that a mask's pixels are missing. They must not pass for foreground.
-lazy for_bare_array(const lazy& image) {
-  return detail::has_mask_nodata(image.info()) ? fill_nodata(image, {0}) : image;
-}
-
 nb::object computed(call& current) {
   const bool is_for_numpy = current.flag("on_host");
   const bool is_bare = current.flag("is_bare");
@@ -86,6 +81,10 @@ nb::object computed_into(call& current) {
 }
 
 }  // namespace
+
+lazy for_bare_array(const lazy& image) {
+  return detail::has_mask_nodata(image.info()) ? fill_nodata(image, {0}) : image;
+}
 
 std::span<const binding> lazy_bindings() {
   static constexpr auto all = std::to_array<binding>({{"open", opened},

@@ -119,6 +119,7 @@ NB_MODULE(_core, module) {
   define(module, meaning_bindings());
   const nb::class_<lazy_image> lazy_class(module, "LazyImage");
   define(module, lazy_bindings());
+  define(module, foreign_bindings());
   define(module, dask_bindings());
   define(module, other_bindings);
 

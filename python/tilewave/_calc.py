@@ -45,7 +45,7 @@ def calc(
         set_nodata: The result's nodata.
     """
     for name, value in values.items():
-        may_be_option = name in (*MEANING, "series", "level") or (
+        may_be_option = name in (*MEANING, "series", "level", "sequence") or (
             isinstance(value, str) and name != "p" and value is not next(iter(values.values()))
         )
         if may_be_option and (name == "nodata" or not re.search(rf"(?<!\w){re.escape(name)}(?!\w)", str(expression))):

@@ -9,15 +9,17 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from . import _core
+from ._foreign import is_foreign, write_into
 from ._guests import in_own_type
 from ._image import Image
 from ._lazy import LATER, MEANING, Lazy, lazy, options_of
+from ._notes import warn
 from ._options import Path, Reading, Unpack, Writing
 from ._table import columns_of, is_table
 
 
 def read(path: Path, **options: Unpack[Reading]) -> Image:
-    """Reads a whole Netpbm, PNG, JPEG, TIFF or .npy file, whose content decides the format.
+    """Reads a whole Netpbm, PNG, JPEG, TIFF or .npy file, or a Zarr, whose content decides the format.
 
     `axes`, `alpha`, `white`, `nodata` and `classes` override what the file says.
 
@@ -25,6 +27,7 @@ def read(path: Path, **options: Unpack[Reading]) -> Image:
         palette: "keep" for the samples as stored, with the colour map among the metadata, or "expand" for its colours.
         series: Which of the file's images to read, from 0.
         level: Which of that image's resolutions to read. 0 is the full one.
+        sequence: The path is a folder or a pattern of numbered files, which lie along this axis.
     """
     return _core.read(path=path, **options)
 
@@ -49,8 +52,18 @@ def _contents(value: Any, meaning: Mapping[str, Any]) -> Any:
     return columns_of(value) if is_table(value) else lazy(value, **meaning)
 
 
+def _write_to_array(array: Any, image: Any, options: Mapping[str, Any]) -> None:
+    result = _contents(image, {key: value for key, value in options.items() if key in MEANING})
+    if not isinstance(result, Lazy):
+        raise TypeError("write: an array cannot hold a table. Give a path.")
+    if result.metadata.get("mask") or (result.nodata is not None and result.nodata == result.nodata):
+        warn("write: the array gets only the samples, and nothing says which are missing. Add fill_nodata to choose.")
+    rest = {key: value for key, value in options.items() if key not in MEANING}
+    write_into(array, result, {**rest, **options_of([result], options)})
+
+
 @overload
-def write(path: Path, image: Any, **options: Unpack[Writing]) -> None: ...
+def write(path: Path | Any, image: Any, **options: Unpack[Writing]) -> None: ...
 @overload
 def write(path: Mapping[Any, Any], **options: Unpack[Writing]) -> None: ...
 def write(path: Any, image: Any = None, **options: Unpack[Writing]) -> None:
@@ -58,17 +71,26 @@ def write(path: Any, image: Any = None, **options: Unpack[Writing]) -> None:
 
     So a failure leaves `path` as it was. A table is a mapping of columns or a data frame, and goes to a .csv, .tsv or
     .json. `write({path: image, ...})` writes several files, which share their passes and take their names together.
+    With `{z}`, `{t}` or `{c}` in its name, a path is a file for each position.
+
+    In place of a path it takes an array of Zarr, h5py or TensorStore that has the image's shape and type. That gets
+    only the samples, and a failure leaves it partly written.
 
     Args:
         format: An extension such as "png". By default the path's own.
         quality: For JPEG, 1 to 100.
-        compression: For TIFF: "none", "lzw", "deflate" or "zstd".
+        compression: For TIFF: "none", "lzw", "deflate" or "zstd". For Zarr: "zstd", "blosc", "gzip" or "none".
+        pyramid: For TIFF: tiles, and levels of half the size each. COG and OME-Zarr always have them.
+        chunks: For Zarr, a chunk's lengths along the last axes.
+        zarr_version: 3 by default, or 2.
         overwrite: Without it, a file that already exists is a `FileExistsError`.
         keep_location: Without it, a GPS position in the metadata is left out.
     """
+    if is_foreign(path):
+        return _write_to_array(path, image, options)
     if isinstance(path, Mapping) and image is not None:
         raise TypeError("write: give either a path and an image, or a mapping from paths to images.")
-    if not isinstance(path, Mapping) and not isinstance(image, Lazy) and not is_table(image):
+    if not isinstance(path, Mapping) and not isinstance(image, Lazy) and not is_table(image) and not is_foreign(image):
         return _core.write(path=path, image=image, **options)
     meaning = {key: value for key, value in options.items() if key in MEANING}
     pairs = path.items() if isinstance(path, Mapping) else [(path, image)]

@@ -14,9 +14,10 @@ import numpy as np
 
 from . import _core
 from ._described import Description, hidden_in, is_described
+from ._foreign import is_foreign, reading, stated_meaning
 from ._labelled import Labelled
 from ._numbers import numpy_type
-from ._operands import as_operand, guest_of
+from ._operands import as_operand, guest_of, is_adapted
 from ._options import Computing, Measuring, Unpack
 
 #: The options that wait for the call that computes.
@@ -295,9 +296,13 @@ def options_of(values: Iterable[Any], given: Mapping[str, Any] = {}) -> dict[str
 def lazy(array: Any, **options: Unpack[Measuring]) -> Lazy:
     """An array as a lazy image. It is not copied, so a change to it shows in what is computed later.
 
-    `device`, `memory` and the like are kept for the call that computes.
+    It may be anything with a shape, a type and slices, such as an array of Zarr, h5py or TensorStore. Only the parts
+    that are needed are then read. `device`, `memory` and the like are kept for the call that computes.
     """
     meaning = {key: value for key, value in options.items() if key not in LATER and value is not None}
+    if not is_adapted(type(array)) and is_foreign(array):
+        meaning = stated_meaning(array) | meaning
+        array = Lazy(reading(array, meaning.get("nodata")), {})
     if isinstance(array, Lazy) and not meaning:
         return Lazy(array._held, options_of([array], options), array._guest)
     guest = None if "axes" in meaning or isinstance(array, np.ndarray) else guest_of("lazy", array, {})

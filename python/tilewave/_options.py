@@ -111,6 +111,7 @@ class Reading(Meaning, total=False):
 
     series: int | None
     level: int | None
+    sequence: Literal["z", "t", "c"] | None
 
 
 class Measuring(Meaning, Computing, total=False):
@@ -129,6 +130,9 @@ class Writing(Measuring, total=False):
     compression: str | None
     overwrite: bool
     keep_location: bool
+    pyramid: bool
+    chunks: Integers | None
+    zarr_version: Literal[2, 3] | None
 
 
 class Converting(Reading, Writing, total=False):

@@ -67,9 +67,13 @@ i64 cutter::bytes_touched(const demand& need) const {
 std::optional<cutter::choice> cutter::halved_along(const choice& current, int axis) const {
   const i64 length = current.chunk[axis];
   const i64 granule = axis == whole_.access.granule.axis ? whole_.access.granule.length : 1;
+  // The survey of a store counts what cutting one of its chunks costs.
+  const i64 stored = whole_.access.chunks.step_along(work_.domain, axis);
   const bool in_blocks = granule == 1 && work_.domain[axis] == whole_.access.block.axis_length;
   const bool cuts_block = in_blocks && length <= whole_.access.block.step;
-  const i64 step = in_blocks && !cuts_block ? whole_.access.block.step : granule;
+  const i64 step = in_blocks && !cuts_block          ? whole_.access.block.step
+                   : granule == 1 && length > stored ? stored
+                                                     : granule;
   if (length <= step) return std::nullopt;
   choice next{current.chunk, {}};
   next.chunk[axis] = step * static_cast<i64>(std::bit_floor(static_cast<u64>((length - 1) / step)));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -79,6 +80,29 @@ struct codec_block {
   i64 bytes = 0;  ///< Of a compressed source.
 };
 
+/// The chunks of a store, along the last of `max_rank` axes. They count for an axis of a job that has the same length.
+struct store_grid {
+  std::array<i64, max_rank> lengths{};
+  std::array<i64, max_rank> steps{};
+
+  [[nodiscard]] bool is_set() const { return steps.back() > 0; }
+
+  [[nodiscard]] i64 step_along(const shape& domain, int axis) const {
+    const auto place = static_cast<std::size_t>(max_rank - domain.rank() + axis);
+    return lengths.at(place) == domain[axis] ? steps.at(place) : 1;
+  }
+
+  /// Of two stores, the larger steps count.
+  void add(const shape& array, const shape& chunk) {
+    for (int axis = 0; axis < array.rank(); ++axis) {
+      const auto place = static_cast<std::size_t>(max_rank - array.rank() + axis);
+      if (chunk[axis] <= steps.at(place)) continue;
+      lengths.at(place) = array[axis];
+      steps.at(place) = chunk[axis];
+    }
+  }
+};
+
 /// A step takes `length` samples at once: a pixel's, or a float scan's tile. A source that is read only once cannot
 /// serve chunks that cut between them, so chunks start at multiples of it along `axis`.
 struct chunk_granule {
@@ -95,6 +119,7 @@ struct access_rules {
   bool joins_chunks = false;     ///< Every cut makes more work, so chunks should be few.
   i64 least_chunk = 0;           ///< Bytes below which a chunk's reads are too short to be fast.
   codec_block block{};
+  store_grid chunks{};
   chunk_granule granule{};
 
   [[nodiscard]] bool allows_tiles() const { return !reads_once && !writes_in_order; }

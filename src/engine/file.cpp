@@ -1,5 +1,7 @@
 #include "engine/file.hpp"
 
+#include <numeric>
+
 #include <tilewave/error.hpp>
 
 #include "engine/read_runs.hpp"
@@ -7,6 +9,9 @@
 
 namespace tilewave::detail {
 namespace {
+
+/// The most bytes in a run of whole chunks that is still as good as tiles of them.
+constexpr i64 widest_band = 8 * mib;
 
 /// The samples in the shortest run that is made of whole blocks.
 i64 samples_in_band(const shape& lengths, const shape& block) {
@@ -16,10 +21,22 @@ i64 samples_in_band(const shape& lengths, const shape& block) {
   return 1;
 }
 
-/// A photograph that is edited in place is not being passed on, so it keeps its GPS position.
-write_options options_over(const replacement& old, write_options options) {
-  options.keep_location = options.keep_location || old.replaces_input();
-  return options;
+/// A box pays for all of each chunk that it touches, on average over the places where it may lie.
+void touch_store(demand& need, dtype type, const shape& lengths, const shape& chunk, const shape& extent) {
+  shape touched = extent;
+  for (int axis = 0; axis < extent.rank() && extent.count() > 0; ++axis)
+    touched[axis] = std::min(extent[axis] + chunk[axis] - std::gcd(extent[axis], chunk[axis]), lengths[axis]);
+  need.touch_file(touched.count() * size_of(type), lengths, 1);
+  need.access.chunks.add(lengths, chunk);
+  need.access.prefers_tiles |=
+      samples_in_band(lengths, chunk) * size_of(type) > std::max(widest_band, 2 * chunk.count() * size_of(type));
+}
+
+std::vector<replacement> checked_replacements(context& call, const output_files& files, bool overwrite) {
+  std::vector<replacement> all;
+  for (i64 number = 0; number < files.count(); ++number)
+    all.emplace_back(files.path_of(number), overwrite, call.inputs()).check();
+  return all;
 }
 
 class file_source final : public node {
@@ -31,6 +48,7 @@ class file_source final : public node {
     const reader::header& file = source_->describe();
     on.bring(type(), region, into, [&](const box& part, std::byte* host) {
       if (file.pattern == reader::access::sequential) return read_in_turn(on, part, host);
+      if (file.is_chunked) return source_->read(part, host);
       read_with_gaps(type(), lengths(), file.block, part, host,
                      [&](const box& piece, std::byte* to) { source_->read(piece, to); });
     });
@@ -39,8 +57,12 @@ class file_source final : public node {
   void survey(const shape& extent, demand& need) const override {
     const reader::header& file = source_->describe();
     const i64 band = samples_in_band(lengths(), file.block);
-    need.touch_file(bytes_in(extent), lengths(), band);
-    need.effort.seeking += seeking_time(type(), lengths(), extent);
+    if (file.is_chunked) {
+      touch_store(need, type(), lengths(), file.block, extent);
+    } else {
+      need.touch_file(bytes_in(extent), lengths(), band);
+      need.effort.seeking += seeking_time(type(), lengths(), extent);
+    }
     need.access.reads_once |= file.pattern == reader::access::sequential;
     need.access.decodes_blocks |= file.pattern == reader::access::blocks;
     need.access.block.bytes = std::max(need.access.block.bytes, band * size_of(type()));
@@ -77,45 +99,49 @@ node_ptr file_node(context& call, const std::shared_ptr<file_reader>& source) {
 
 output_plan check_output(context& call, const image_info& image, const std::filesystem::path& path,
                          const write_options& options) {
-  output_plan planned = plan_output(path, image, options);
-  replacement(path, options.overwrite, call.inputs()).check();
+  const output_files files(path, image);
+  output_plan planned = files.plan(options);
+  checked_replacements(call, files, options.overwrite);
   return planned;
 }
 
-file_output::file_output(context& call, image_info image, std::filesystem::path path, const write_options& options)
-    : image_(std::move(image)),
-      path_(std::move(path)),
-      old_(path_, options.overwrite, call.inputs()),
-      planned_(plan_output(path_, image_, options_over(old_, options))) {
-  old_.check();
-  for (const std::string& text : planned_.notes) call.note(text);
-  if (!call.is_dry())
-    target_ = std::make_unique<file_writer>(path_, image_, options_over(old_, options), limits_for(call));
+std::byte* encoder_sink::open(lane& on, const box& region) const { return on.buffer(region.count() * size_of(type_)); }
+
+void encoder_sink::close(lane& on, const box& region, const std::byte* written) const {
+  on.send(type_, region, written, [&](const box& part, const std::byte* host) { encoder().write(part, host); });
 }
 
-std::byte* file_output::open(lane& on, const box& region) const {
-  return on.buffer(region.count() * size_of(image_.type));
-}
-
-void file_output::close(lane& on, const box& region, const std::byte* written) const {
-  on.send(image_.type, region, written, [&](const box& part, const std::byte* host) { target_->write(part, host); });
-}
-
-void file_output::survey_output(const shape& extent, demand& need) const {
-  const i64 bytes = extent.count() * size_of(image_.type);
+void encoder_sink::survey_output(const shape& extent, demand& need) const {
+  const i64 bytes = extent.count() * size_of(type_);
   need.memory.add_buffer(bytes);
-  need.touch_file(bytes, image_.shape, samples_in_band(image_.shape, planned_.block));
-  need.effort.seeking += scattering_time(image_.shape, extent);
-  // A write costs several times what a read does, so tiles should hold whole rows of the output where they can.
-  for (int axis = extent.rank() - 1; axis > 0; --axis) {
-    if (extent[axis] == image_.shape[axis]) continue;
-    need.effort.traffic += std::min(4 * kib * (product(extent, 0, axis) - 1), bytes / 2);
-    break;
+  if (planned().is_chunked) {
+    touch_store(need, type_, lengths_, planned().block, extent);
+  } else {
+    need.touch_file(bytes, lengths_, samples_in_band(lengths_, planned().block));
+    need.effort.seeking += scattering_time(lengths_, extent);
+    // A write costs several times what a read does, so tiles should hold whole rows of the output where they can.
+    for (int axis = extent.rank() - 1; axis > 0; --axis) {
+      if (extent[axis] == lengths_[axis]) continue;
+      need.effort.traffic += std::min(4 * kib * (product(extent, 0, axis) - 1), bytes / 2);
+      break;
+    }
   }
-  need.access.writes_in_order |= planned_.ordered;
+  need.access.writes_in_order |= planned().ordered;
   // An ordered writer may hold a whole chunk back until the one before it has come.
-  need.memory.codecs += planned_.thread_memory;
-  if (planned_.ordered && !need.worker.is_gpu()) need.memory.add_buffer(bytes);
+  need.memory.codecs += planned().thread_memory;
+  if (planned().ordered && !need.worker.is_gpu()) need.memory.add_buffer(bytes);
+}
+
+file_output::file_output(context& call, image_info image, std::filesystem::path path, const write_options& options)
+    : encoder_sink(image.type, image.shape),
+      files_(std::move(path), std::move(image)),
+      old_(checked_replacements(call, files_, options.overwrite)) {
+  // A photograph that is edited in place is not being passed on, so it keeps its GPS position.
+  write_options own = options;
+  own.keep_location |= !files_.is_sequence() && old_[0].replaces_input();
+  planned_ = files_.plan(own);
+  for (const std::string& text : planned_.notes) call.note(text);
+  if (!call.is_dry()) target_ = std::make_unique<files_writer>(files_, own, limits_for(call));
 }
 
 void file_output::finish() {
@@ -126,19 +152,22 @@ void publish(context& call, std::span<const std::unique_ptr<file_output>> output
   if (call.is_dry()) return;
   std::vector<std::filesystem::path> paths;
   for (const auto& output : outputs) {
-    output->old_.check();  // Some formats show only after their last sample that more follows.
-    files.push_back(output->target_.get());
-    paths.push_back(output->path_);
+    // Some formats show only after their last sample that more follows.
+    for (const replacement& old : output->old_) old.check();
+    std::ranges::copy(output->target_->pending(), std::back_inserter(files));
+    for (i64 number = 0; number < output->files_.count(); ++number) paths.push_back(output->files_.path_of(number));
   }
   publish(files);
 
   // One sidecar that cannot be removed must not leave those of the other outputs in place.
   std::exception_ptr failure;
   for (const auto& output : outputs) {
-    try {
-      for (const std::string& text : output->old_.clear_sidecars(paths, output->image_)) call.note(text);
-    } catch (const file_error&) {
-      if (!failure) failure = std::current_exception();
+    for (const replacement& old : output->old_) {
+      try {
+        for (const std::string& text : old.clear_sidecars(paths, output->files_.image())) call.note(text);
+      } catch (const file_error&) {
+        if (!failure) failure = std::current_exception();
+      }
     }
   }
   if (failure) std::rethrow_exception(failure);

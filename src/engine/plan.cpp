@@ -15,6 +15,7 @@ namespace {
 constexpr i64 cache_chunk = 512 * kib;       // stays in a core's L2 cache between kernels
 constexpr i64 file_chunk = 1 * mib;          // repays its system calls
 constexpr i64 tiled_file_chunk = 64 * mib;   // has rows long enough to repay theirs
+constexpr i64 tiled_store_chunk = 16 * mib;  // has a few of the store's chunks
 constexpr i64 staged_chunk = 8 * mib;        // 4 MiB each way
 constexpr i64 pinned_chunk = 32 * mib;       // hides the wait between a lane's chunks
 constexpr i64 resident_buffers = 512 * mib;  // keeps launches rare beside the work
@@ -31,6 +32,8 @@ constexpr double cores_in_a_gpu = 500;
 i64 chunk_target(location worker, const demand& whole, i64 lanes) {
   if (whole.access.joins_chunks)
     return lanes == 1 ? max_array_bytes : std::max(whole.effort.traffic / (2 * lanes), mib);
+  if (whole.access.chunks.is_set() && whole.access.prefers_tiles)
+    return std::clamp(whole.effort.traffic / (4 * lanes), file_chunk, tiled_store_chunk);
   if (whole.data.has_files && whole.access.prefers_tiles) return tiled_file_chunk;
   if (!worker.is_gpu()) return whole.data.has_files || whole.data.is_out_of_reach ? file_chunk : cache_chunk;
   if (!whole.data.is_out_of_reach) return resident_buffers;

@@ -8,11 +8,12 @@
 namespace tilewave::detail {
 namespace {
 
-const auto turn = describe_part<no_options>("axes")
-                      .infer([](const inference& in, no_options) { return as_given(*in.inputs[0]); })
-                      .lower([](const lowering& in, no_options) {
-                        return permuted(in.call, in.samples(), axis_positions(in.info().axes, in.result().axes));
-                      });
+const auto turn =
+    describe_part<std::string>("axes")
+        .infer([](const inference& in, const std::string& order) { return with_order(in.image(), order); })
+        .lower([](const lowering& in, const std::string&) {
+          return permuted(in.call, in.samples(), axis_positions(in.info().axes, in.result().axes));
+        });
 
 const auto override_meaning = describe_part<image_options>("lazy")
                                   .infer([](const inference& in, const image_options& overrides) {
@@ -31,10 +32,6 @@ const auto override_meaning = describe_part<image_options>("lazy")
                                     for (char& name : renamed) name = overrides.axes[given.find(name)];
                                     return permuted(in.call, in.samples(), axis_positions(renamed, in.result().axes));
                                   });
-
-bool is_in_given_order(const vertex& image) {
-  return image.given_order.empty() || axes_in_order(image.image().axes, image.given_order) == image.image().axes;
-}
 
 }  // namespace
 
@@ -67,7 +64,12 @@ image_info as_given(const vertex& image) {
 }
 
 vertex_ptr in_given_order(const vertex_ptr& image) {
-  return is_in_given_order(*image) ? image : turn({}, lazy(image)).vertex();
+  return image->given_order.empty() ? image : in_order(image, image->given_order);
+}
+
+vertex_ptr in_order(const vertex_ptr& image, std::string_view order) {
+  const std::string axes = axes_in_order(image->image().axes, order);
+  return axes == image->image().axes ? image : turn(axes, lazy(image)).vertex();
 }
 
 vertex_ptr with_overrides(const vertex_ptr& image, const image_options& overrides) {

@@ -26,6 +26,9 @@ image_info as_given(const vertex& image);
 /// The samples in the caller's order, for what reads them as a flat array.
 vertex_ptr in_given_order(const vertex_ptr& image);
 
+/// The same in any order, which must have all of their axes. No operation but an output may read the result.
+vertex_ptr in_order(const vertex_ptr& image, std::string_view order);
+
 /// The caller's axes take the new names, by position. Throws `invalid_argument` for an override that does not fit.
 vertex_ptr with_overrides(const vertex_ptr& image, const image_options& overrides);
 

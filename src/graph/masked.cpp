@@ -102,19 +102,6 @@ vertex_ptr marked(const vertex_ptr& image, const mask_pointer& mask, const std::
   return bound_step(marking).apply(image, vertex_of);
 }
 
-/// Integers that have no nodata get one that is unlikely to be met. Of the few values that 8 or 16 bits hold, that is
-/// the rarest among the valid samples.
-vertex_ptr with_nodata_for_mask(const vertex_ptr& masked, context* call) {
-  const image_info& image = masked->image();
-  const mask_pointer& mask = image.metadata.mask;
-  const vertex_ptr samples = without_mask(masked);
-  if (has_own_marker(image)) return marked(samples, mask, std::nullopt);
-  if (size_of(image.type) > 2 || image.shape.count() == 0)
-    return marked(samples, mask, is_signed_integer(image.type) ? lowest_of(image.type) : highest_of(image.type));
-  std::optional<context> own;
-  return marked(samples, mask, rarest_value(call != nullptr ? *call : own.emplace(default_executor()), samples, *mask));
-}
-
 bool may_lack_a_spare_value(const image_info& image) { return !has_own_marker(image) && size_of(image.type) <= 2; }
 
 /// The pixels that any input's mask hides. Null if some mask has another size than the first input's planes.
@@ -152,6 +139,19 @@ vertex_ptr in_wider_type(const bound_step& step, std::vector<vertex_ptr> inputs,
 }
 
 }  // namespace
+
+// Integers that have no nodata get one that is unlikely to be met. Of the few values that 8 or 16 bits hold, that is
+// the rarest among the valid samples.
+vertex_ptr with_nodata_for_mask(const vertex_ptr& masked, context* call) {
+  const image_info& image = masked->image();
+  const mask_pointer& mask = image.metadata.mask;
+  const vertex_ptr samples = without_mask(masked);
+  if (has_own_marker(image)) return marked(samples, mask, std::nullopt);
+  if (size_of(image.type) > 2 || image.shape.count() == 0)
+    return marked(samples, mask, is_signed_integer(image.type) ? lowest_of(image.type) : highest_of(image.type));
+  std::optional<context> own;
+  return marked(samples, mask, rarest_value(call != nullptr ? *call : own.emplace(default_executor()), samples, *mask));
+}
 
 vertex_ptr widened_for_mask(const vertex_ptr& image) {
   const image_info& own = image->image();

@@ -121,7 +121,8 @@ void pipeline::run(const std::filesystem::path& input, const std::filesystem::pa
   const program_run from_file = run_on_file(call, input, options);
   program_graph made = held().build(call, from_file);
   write_options written = options.output;
-  if (written.format.empty() && !output.has_extension() && made.result->kind() == value_kind::image)
+  if (written.format.empty() && !output.has_extension() && output.has_filename() &&
+      made.result->kind() == value_kind::image)
     written.format = format_of(*from_file.input);
   made.saves.push_back({made.result, output, written});
   write_files(call, std::move(made.saves));

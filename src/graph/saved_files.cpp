@@ -9,6 +9,7 @@
 #include "core/missing.hpp"
 #include "engine/file.hpp"
 #include "graph/axis_order.hpp"
+#include "graph/masked.hpp"
 #include "graph/premultiplied.hpp"
 #include "graph/side_view.hpp"
 #include "graph/tables.hpp"
@@ -19,9 +20,37 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Null if it is unknown, which the check of the output then says.
-const format_description* format_of(const saved_file& file) {
-  const std::string extension = file.path.extension().string();
-  return format_named(!file.options.format.empty() || extension.empty() ? file.options.format : extension.substr(1));
+const format_description* format_of(const saved_file& file) { return output_format(file.path, file.options); }
+
+/// OME-Zarr has one axis for channels and samples.
+vertex_ptr for_ome_zarr(const vertex_ptr& image) {
+  const image_info& info = image->image();
+  if (axis_of(info, 'c') < 0 || axis_of(info, 's') < 0) return image;
+  const char single = length_of(info, 'c') == 1 ? 'c' : 's';
+  return length_of(info, single) == 1 ? lazy(image).at(single, 0).vertex() : image;
+}
+
+/// The image as the format can hold it, with its axes in the order that the format has them.
+vertex_ptr fitted_to(context& call, const saved_file& file) {
+  const std::string name = format_of(file) != nullptr ? format_of(file)->name : "";
+  const bool is_tiff = name == "tiff" || name == "cog";
+  const bool is_store = name.ends_with("zarr");
+  vertex_ptr image = file.image;
+  if (has_mask(*image) && (is_store || name == "cog" || file.options.pyramid))
+    image = with_nodata_for_mask(image, &call);
+  // Where nothing says that a mask's pixels are missing, they must not pass for foreground.
+  if (has_mask_nodata(image->image()) && !is_tiff && !is_store) image = fill_nodata(lazy(image), {0}).vertex();
+  if (is_premultiplied(*image) && !is_tiff && name != "npy") image = divided_by_alpha(image);
+  // An array keeps the order that it was given in.
+  const bool is_array = name == "npy" || name == "zarr";
+  if (!is_array) image = with_rows_and_columns(image);
+  if (name == "ome.zarr") image = for_ome_zarr(image);
+  const std::string order = is_array ? as_given(*image).axes : name == "ome.zarr" ? "tcszyx" : image->image().axes;
+  const std::string numbered = numbered_axes(file.path);
+  std::string all = numbered;
+  std::ranges::copy_if(order, std::back_inserter(all),
+                       [&](char axis) { return numbered.find(axis) == std::string::npos; });
+  return in_order(image, all);
 }
 
 /// An option that no file can use stays, so that it is refused.
@@ -85,10 +114,20 @@ saved_files::saved_files(context& call, std::vector<saved_file> files) : saved_f
   leave_to_takers(
       files, [](const format_description& format) { return !format.compressions.empty(); },
       [](write_options& options) { options.compression.clear(); });
+  leave_to_takers(
+      files, [](const format_description& format) { return format.takes_pyramid; },
+      [](write_options& options) { options.pyramid = false; });
+  leave_to_takers(
+      files, [](const format_description& format) { return format.is_store; },
+      [](write_options& options) {
+        options.chunks.clear();
+        options.zarr_version.reset();
+      });
   for (auto file = files.begin(); file != files.end(); ++file) {
     if (std::any_of(files.begin(), file, [&](const saved_file& other) { return is_same_file(other.path, file->path); }))
       fail("two outputs are both {}. Give each a name of its own.", file->path.string());
-    if (file->creates_folders) create_folder(file->path.parent_path());
+    if (file->creates_folders)
+      create_folder((file->path.has_filename() ? file->path : file->path.parent_path()).parent_path());
     targets_.push_back(target_for(*file));
     outputs_.push_back({file->image, targets_.back().get()});
   }
@@ -99,14 +138,7 @@ std::unique_ptr<output_target> saved_files::target_for(saved_file& file) {
     table_file::check(file.path, file.options);
     return std::make_unique<table_target>(file, tables_);
   }
-  const format_description* const format = format_of(file);
-  // Where nothing says that a mask's pixels are missing, they must not pass for foreground.
-  if (has_mask_nodata(file.image->image()) && format != format_named("tiff"))
-    file.image = fill_nodata(lazy(file.image), {0}).vertex();
-  const bool keeps_samples = format == format_named("tiff") || format == format_named("npy");
-  if (is_premultiplied(*file.image) && !keeps_samples) file.image = divided_by_alpha(file.image);
-  // A format that names no axes can show them only by their order.
-  file.image = format == format_named("npy") ? in_given_order(file.image) : with_rows_and_columns(file.image);
+  file.image = fitted_to(call_, file);
   static_cast<void>(check_output(call_, file.image->image(), file.path, file.options));
   return std::make_unique<file_target>(file, written_);
 }

@@ -112,6 +112,15 @@ vertex_ptr file_vertex(context& call, const std::filesystem::path& path, const i
   }
 }
 
+vertex_ptr reader_vertex(std::shared_ptr<file_reader> source) {
+  const reader::header& header = source->describe();
+  return source_vertex(file_source, {{}, std::move(source), header.format}, header.image);
+}
+
+const file_reader* reader_of(const vertex& source) {
+  return source.what == &file_source.get() ? static_cast<const in_file*>(source.options.get())->reader.get() : nullptr;
+}
+
 void check_can_reopen(const std::filesystem::path& path) {
   if (std::error_code ignored; path == "-" || std::filesystem::is_other(path, ignored))
     fail("{} can be read only once, so it cannot be a lazy image. Read it, or use a pipeline.",

@@ -11,6 +11,8 @@
 
 namespace tilewave::detail {
 
+class file_reader;
+
 /// The caller's memory, which `owner` keeps alive if it is not null.
 vertex_ptr memory_vertex(const image_view& image, std::shared_ptr<void> owner = nullptr);
 
@@ -48,5 +50,11 @@ std::function<vertex_ptr(const operand&)> vertex_in(context& call);
 
 /// Where the first inputs lead.
 const vertex& first_source(const vertex& result);
+
+/// An image that `source` reads, in any call.
+vertex_ptr reader_vertex(std::shared_ptr<file_reader> source);
+
+/// That of a file which is open, or else null.
+const file_reader* reader_of(const vertex& source);
 
 }  // namespace tilewave::detail

@@ -6,25 +6,20 @@
 #include "io/npy/format.hpp"
 #include "io/png/format.hpp"
 #include "io/tiff/format.hpp"
+#include "io/zarr/format.hpp"
 
 namespace tilewave {
 namespace detail {
 
 const std::vector<file_format>& file_formats() {
-  static const std::vector all{png_format(), jpeg_format(), tiff_format(), netpbm_format(), npy_format()};
+  static const std::vector all{png_format(), jpeg_format(), tiff_format(), netpbm_format(),
+                               npy_format(), cog_format(),  zarr_format(), ome_zarr_format()};
   return all;
 }
 
 const file_format* format_with_signature(std::string_view start) {
   for (const file_format& format : file_formats()) {
-    if (format.has_signature(start)) return &format;
-  }
-  return nullptr;
-}
-
-const file_format* format_with_extension(std::string_view extension) {
-  for (const file_format& format : file_formats()) {
-    if (std::ranges::count(format.description.extensions, extension) > 0) return &format;
+    if (format.has_signature != nullptr && format.has_signature(start)) return &format;
   }
   return nullptr;
 }

@@ -30,6 +30,7 @@ image map_file(const std::filesystem::path& path, const image_options& options) 
   // Opening a pipe would take bytes from it.
   std::error_code ignored;
   if (path == "-" || is_other(status(path, ignored))) refuse("it is not a regular file. Use read instead.");
+  if (is_store(path) || options.sequence) refuse("its samples lie in many files. Use read or open instead.");
   input_file file(path, {}, options);
   const descriptor* regular = file.regular_file();
   const reader::header header = read_any_format(file)->describe();

@@ -5,9 +5,9 @@
 #include <span>
 #include <string>
 
-namespace tilewave::detail {
+#include "io/files/unnamed_output.hpp"
 
-class output_file;
+namespace tilewave::detail {
 
 /// What messages call an output.
 std::string output_name(const std::filesystem::path& path);
@@ -22,13 +22,26 @@ class pending_file {
   /// Writes the last bytes. A second call does nothing.
   virtual void finish() = 0;
 
+  /// Finishes it, and frees its descriptor, so that any number can wait for their names.
+  void set_aside();
+
  protected:
   explicit pending_file(const std::filesystem::path& path);
 
+  template <class Output, class... Arguments>
+  Output& start(const Arguments&... arguments) {
+    output_ = std::make_unique<Output>(arguments...);
+    return static_cast<Output&>(*output_);
+  }
+
+  [[nodiscard]] unnamed_output& output() const { return *output_; }
+
   std::string name_;
-  std::unique_ptr<output_file> file_;
 
  private:
+  std::unique_ptr<unnamed_output> output_;
+  bool is_set_aside_ = false;
+
   friend void publish(std::span<pending_file* const> files);
 };
 

@@ -23,6 +23,9 @@ struct io_limits {
 
   /// Throws if the caller has asked to stop. Call it, from any thread, at least every 100 ms of long work or waiting.
   std::function<void()> check_cancelled = [] {};
+
+  /// For one of so many parts.
+  [[nodiscard]] io_limits share(i64 parts) const { return {memory / parts, check_cancelled}; }
 };
 
 /// How a file's order of samples differs from the image's: Fortran order, planar samples, a turned photograph.
@@ -47,6 +50,9 @@ struct file_identity {
   friend bool operator==(const file_identity&, const file_identity&) = default;
 };
 
+/// Throws `file_fault` if there is no such file.
+file_identity identity_at(const std::filesystem::path& path);
+
 /// An open file of any format. Opening reads the header and refuses one that claims more than the file can hold.
 class reader {
  public:
@@ -61,6 +67,7 @@ class reader {
     image_info image;
     access pattern = access::random;
     shape block;                            ///< For `blocks`, the extent of one along the stored axes. Else empty.
+    bool is_chunked = false;                ///< Boxes should be whole blocks along every axis.
     i64 thread_memory = 0;                  ///< Bytes that `read` needs for each thread that calls it.
     std::optional<arrangement> rearranged;  ///< Empty if samples are stored in the image's own C order.
     std::vector<std::string> notes;         ///< What was left out, for the user.
@@ -68,7 +75,8 @@ class reader {
     std::string unread;                     ///< A note on images that the file holds besides. Empty if it holds none.
     std::vector<series_info> series;        ///< This and `levels` are as in `file_info`.
     std::vector<shape> levels;
-    std::vector<file_identity> other_files;  ///< Those that hold planes of the image too.
+    std::vector<file_identity> other_files;    ///< Those that hold planes of the image too.
+    std::vector<file_identity> stores_around;  ///< The groups that a store lies in.
 
     /// Notes that the file holds more images than are read, so that a result must not replace it.
     void leave_out(std::string note) {
@@ -101,8 +109,8 @@ class file_reader : public reader {
   [[nodiscard]] virtual file_identity identity() const = 0;
 };
 
-/// Opens `path`, or standard input for "-". The content decides the format. Of `options`, a reader heeds those that
-/// choose which samples it delivers.
+/// Opens a file, a store or numbered files, or standard input for "-". The content decides the format. Of `options`, a
+/// reader heeds those that choose which samples it delivers.
 std::unique_ptr<file_reader> open_reader(const std::filesystem::path& path, const io_limits& limits,
                                          const image_options& options = {});
 

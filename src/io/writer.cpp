@@ -13,18 +13,27 @@
 namespace tilewave::detail {
 namespace {
 
-/// The extension of a known format that the options, or else the path, ask for.
-std::string choose_extension(const std::filesystem::path& path, const write_options& options) {
-  std::string word = lower_case(options.format.empty() ? path.extension().string() : options.format);
+/// In lower case, and without its dot.
+std::string word_for_format(const std::filesystem::path& path, const write_options& options) {
+  const std::filesystem::path name = lower_case((path.has_filename() ? path : path.parent_path()).filename().native());
+  std::string word = options.format.empty() ? name.extension().string() : lower_case(options.format);
   if (word.starts_with('.')) word.erase(0, 1);
-  if (format_with_extension(word) != nullptr) return word;
-  if (const format_description* named = format_named(options.format)) return named->extensions.front();
+  return word == "zarr" && name.stem().extension() == ".ome" ? "ome.zarr" : word;
+}
+
+const file_format& choose_format(const std::filesystem::path& path, const write_options& options) {
+  if (const format_description* const named = output_format(path, options))
+    return file_formats()[to_size(named - formats().data())];
+  const std::string word = word_for_format(path, options);
   if (std::ranges::count(table_formats(), word) > 0) {
     fail("cannot write {}: it holds a table, and is given an image. Add a step that gives a table, such as summarize.",
          output_name(path));
   }
   std::vector<std::string> choices;
-  for (const format_description& format : formats()) std::ranges::copy(format.extensions, std::back_inserter(choices));
+  for (const format_description& format : formats()) {
+    const bool is_variant = format_named(format.extensions.front()) != &format;
+    std::ranges::copy(is_variant ? std::vector{format.name} : format.extensions, std::back_inserter(choices));
+  }
   const std::string list = fmt::format("{}", fmt::join(choices, ", "));
   if (word.empty()) fail("cannot write {}: it has no extension. Add --format with one of {}.", output_name(path), list);
   fail("cannot write {}: the format \"{}\" is unknown. Use one of {}.", output_name(path), word, list);
@@ -42,6 +51,10 @@ void check_options(const std::string& name, const format_description& format, co
   }
   if (!options.compression.empty())
     require("compression", [](const format_description& each) { return !each.compressions.empty(); });
+  if (options.pyramid) require("--pyramid", [](const format_description& each) { return each.takes_pyramid; });
+  if (!options.chunks.empty() || options.zarr_version)
+    require(options.zarr_version ? "--zarr-version" : "--chunks",
+            [](const format_description& each) { return each.is_store; });
 }
 
 /// A caller may have set these to anything, so what they hold is checked here too.
@@ -66,12 +79,15 @@ pixel_conversion as_f32(image_info image) {
 /// An output that has passed every check.
 struct checked_output {
   checked_output(const std::filesystem::path& path, const image_info& image, const write_options& options)
-      : request{.image = image, .format = choose_extension(path, options), .options = options, .path = path},
-        format(format_with_extension(request.format)) {
+      : request{.image = image, .format = word_for_format(path, options), .options = options, .path = path},
+        format(&choose_format(path, options)) {
+    if (const std::vector<std::string>& own = format->description.extensions;
+        format->has_signature != nullptr && std::ranges::count(own, request.format) == 0)
+      request.format = own.front();
     const std::string name = output_name(path);
     check_options(name, format->description, options);
     naming_file("write", name, [&] {
-      target = find_destination(path, options.overwrite);
+      target = (format->description.is_store ? find_store_destination : find_destination)(path, options.overwrite);
       request.is_stream = target.is_stream;
       clean_camera_data(request.image.metadata, options.keep_location);
       if (image.type == dtype::bf16) add(as_f32(request.image));
@@ -94,6 +110,10 @@ struct checked_output {
 
 }  // namespace
 
+const format_description* output_format(const std::filesystem::path& path, const write_options& options) {
+  return format_named(word_for_format(path, options));
+}
+
 output_plan plan_output(const std::filesystem::path& path, const image_info& image, const write_options& options) {
   return checked_output(path, image, options).plan;
 }
@@ -103,8 +123,9 @@ file_writer::file_writer(const std::filesystem::path& path, const image_info& im
     : pending_file(path), missing_(image.shape.count()) {
   const checked_output output(path, image, options);
   naming_file("write", name_, [&] {
-    file_ = std::make_unique<output_file>(output.target, limits);
-    encoder_ = output.format->write(output.request, *file_);
+    encoder_ = output.format->description.is_store
+                   ? output.format->write_store(output.request, start<output_store>(output.target, limits))
+                   : output.format->write(output.request, start<output_file>(output.target, limits));
     for (const auto& [before, conversion] : output.conversions)
       encoder_ = converting(conversion, before, std::move(encoder_));
   });
@@ -122,7 +143,7 @@ void file_writer::finish() {
   naming_file("write", name_, [&] {
     if (missing_ != 0) refuse("{} of its samples were not written.", missing_.load());
     encoder_->finish();
-    file_->finish();
+    output().finish();
   });
   encoder_.reset();
 }

@@ -19,6 +19,7 @@ struct output_plan {
   /// Whether boxes must come nearly in order, because the writer holds each until all before it have come.
   bool ordered = false;
   shape block;                     ///< The extent of what is encoded together; boxes of whole blocks cost least.
+  bool is_chunked = false;         ///< That holds along every axis, and blocks may come in any order.
   i64 thread_memory = 0;           ///< Bytes that `write` needs for each thread that calls it.
   std::vector<std::string> notes;  ///< What the format cannot hold, for the user.
 };
@@ -38,6 +39,9 @@ class writer {
   /// Writes whatever follows the last sample.
   virtual void finish() = 0;
 };
+
+/// The format that the options, or else the path, ask for. Null if it is unknown.
+const format_description* output_format(const std::filesystem::path& path, const write_options& options);
 
 /// Checks that `image` can be written to `path`, or to standard output for "-", and creates nothing.
 /// Throws `invalid_argument` for a wrong option or an unknown format, and `file_error` if the format cannot hold the

@@ -26,7 +26,7 @@ TEST_F(command_test, the_command_lines_in_the_manual_run) {
   write("spots.txt", blocks_in("docs/command.md", "text").at(0));
   for (const std::string page :
        {"docs/command.md", "docs/steps.md", "docs/filters.md", "docs/geometry.md", "docs/calc.md", "docs/tables.md",
-        "docs/objects.md", "docs/terrain.md", "docs/volumes.md"}) {
+        "docs/objects.md", "docs/terrain.md", "docs/volumes.md", "docs/stores.md"}) {
     const names blocks = blocks_in(page, "sh");
     EXPECT_FALSE(blocks.empty()) << page;
     for (const std::string& block : blocks) {

@@ -14,6 +14,7 @@ INTERNAL_HEADERS = {
     "core/missing.hpp": {"call.cpp", "lazy.cpp"},
     "core/pixel_mask.hpp": {"value_metadata.cpp"},
     "engine/executor.hpp": {"interchange.cpp", "session.cpp"},
+    "graph/foreign.hpp": {"foreign.cpp"},
     "graph/margins.hpp": {"dask.cpp"},
     "operations/calc/formula.hpp": {"lazy.cpp"},
     "operations/partial.hpp": {"dask.cpp"},
@@ -22,7 +23,7 @@ INTERNAL_HEADERS = {
 #: From the bottom up. A module imports only from the rows before its own.
 LAYERS = [
     "_core _indexing _notes _numbers _options",
-    "_arrays _cuda_interface _missing _ordering _progress _reduce",
+    "_arrays _cuda_interface _foreign _missing _ordering _progress _reduce",
     "_described",
     "_table",
     "_signatures",

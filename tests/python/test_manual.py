@@ -28,6 +28,8 @@ def test_an_example_runs(name, request, tmp_path, monkeypatch):
         pytest.importorskip("dask")
     if "import xarray" in EXAMPLES[name]:
         pytest.importorskip("xarray")
+    if "import zarr" in EXAMPLES[name]:
+        pytest.importorskip("zarr")
     if "from scipy" in EXAMPLES[name]:
         pytest.importorskip("scipy")
     monkeypatch.chdir(tmp_path)

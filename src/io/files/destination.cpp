@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "io/fault.hpp"
@@ -30,6 +31,14 @@ bool follow_links(destination& target) {
 
 void check_access(const std::filesystem::path& path, int mode) {
   if (faccessat(AT_FDCWD, path.c_str(), mode, AT_EACCESS) != 0) refuse_with_code();
+}
+
+void check_folder(const destination& target) {
+  if (access(target.folder().c_str(), F_OK) != 0 && errno == ENOENT) {
+    refuse("the folder {} does not exist. Create it first.", target.folder().string());
+  }
+  if (!target.path.has_filename()) refuse_with_code(ENOENT);
+  check_access(target.folder(), W_OK | X_OK);
 }
 
 std::optional<std::pair<dev_t, ino_t>> identity_of(const std::filesystem::path& path) {
@@ -68,11 +77,39 @@ destination find_destination(const std::filesystem::path& path, bool overwrite) 
     if (target.is_stream) return target;
     target.replaced = status;
   }
-  if (access(target.folder().c_str(), F_OK) != 0 && errno == ENOENT) {
-    refuse("the folder {} does not exist. Create it first.", target.folder().string());
+  check_folder(target);
+  return target;
+}
+
+bool has_zarr_metadata(const std::filesystem::path& folder) {
+  return std::ranges::any_of(std::array{"zarr.json", ".zarray", ".zgroup"}, [&](const char* name) {
+    std::error_code ignored;
+    return is_regular_file(folder / name, ignored);
+  });
+}
+
+destination find_store_destination(const std::filesystem::path& path, bool overwrite) {
+  destination target;
+  target.path = path.has_filename() ? path : path.parent_path();
+  target.overwrite = overwrite;
+  struct stat status{};
+  const bool exists = stat(target.path.c_str(), &status) == 0;
+  if (!exists && errno != ENOENT) refuse_with_code();
+  if (!follow_links(target)) refuse_with_code(ELOOP);
+  if (path == "-" || target.open_descriptor) refuse("a Zarr is a folder. Name one, or give another --format.");
+  if (exists) {
+    if (!has_zarr_metadata(target.path)) {
+      throw file_fault("it exists and is not a Zarr, so it is not replaced. Choose another name.",
+                       std::make_error_code(std::errc::file_exists));
+    }
+    if (!overwrite) refuse_with_code(EEXIST);
+    std::error_code failure;
+    target.path = canonical(target.path, failure);
+    if (failure) refuse_with_code(failure.value());
+    check_access(target.path, W_OK);
+    target.replaced = status;
   }
-  if (!target.path.has_filename()) refuse_with_code(ENOENT);
-  check_access(target.folder(), W_OK | X_OK);
+  check_folder(target);
   return target;
 }
 

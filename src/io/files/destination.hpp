@@ -12,7 +12,7 @@ struct destination {
   std::filesystem::path path;           ///< With its symbolic links followed.
   bool is_stream = false;               ///< A pipe, a device or an open descriptor, which is written in place.
   std::optional<int> open_descriptor;   ///< For "-", /dev/stdout, /dev/fd/3 and the like.
-  std::optional<struct stat> replaced;  ///< The regular file that is there now.
+  std::optional<struct stat> replaced;  ///< The regular file or the store that is there now.
   bool overwrite = false;
 
   [[nodiscard]] std::filesystem::path folder() const { return path.has_parent_path() ? path.parent_path() : "."; }
@@ -20,6 +20,12 @@ struct destination {
 
 /// Throws `file_fault` if `path` cannot be written. Creates nothing.
 destination find_destination(const std::filesystem::path& path, bool overwrite);
+
+/// Whether the folder has the metadata of a Zarr array or group.
+bool has_zarr_metadata(const std::filesystem::path& folder);
+
+/// The same as `find_destination` for a store, which replaces only another.
+destination find_store_destination(const std::filesystem::path& path, bool overwrite);
 
 /// Whether writing to the two paths would write one file, which need not exist yet. Here "-" is standard output.
 bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second);

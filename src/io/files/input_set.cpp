@@ -29,4 +29,9 @@ std::vector<const file_reader*> input_set::readers_of(const file_identity& file)
   return readers;
 }
 
+bool input_set::lies_within(const file_identity& store) const {
+  return std::ranges::any_of(
+      entries_, [&](const entry& each) { return std::ranges::count(each.input->describe().stores_around, store) > 0; });
+}
+
 }  // namespace tilewave::detail

@@ -23,6 +23,9 @@ class input_set {
   /// The readers that have `file` open.
   [[nodiscard]] std::vector<const file_reader*> readers_of(const file_identity& file) const;
 
+  /// Whether an input is an array or a group within that store.
+  [[nodiscard]] bool lies_within(const file_identity& store) const;
+
  private:
   struct entry {
     std::shared_ptr<const file_reader> input;

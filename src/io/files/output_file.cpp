@@ -25,21 +25,6 @@ std::filesystem::path with_free_name(const std::filesystem::path& folder, const 
   }
 }
 
-/// Gives `file` the owner and permissions of the one that it replaces, as far as the caller and file system allow.
-void inherit_access(const descriptor& file, const std::filesystem::path& path, const struct stat& old) {
-  const bool same_group =
-      fchown(file.number(), old.st_uid, old.st_gid) == 0 || fchown(file.number(), ~uid_t{}, old.st_gid) == 0;
-  // Another group gets only what everyone had.
-  fchmod(file.number(), same_group ? old.st_mode & 0777U : (old.st_mode & 0707U) | ((old.st_mode & 07U) << 3U));
-  constexpr const char* access_list = "system.posix_acl_access";
-  byte_vector list(64 * kib);
-  if (const i64 bytes = getxattr(path.c_str(), access_list, list.data(), list.size()); bytes > 0 && same_group) {
-    fsetxattr(file.number(), access_list, list.data(), to_size(bytes), 0);
-  } else {
-    fremovexattr(file.number(), access_list);
-  }
-}
-
 /// Fails with EEXIST if `to` exists.
 bool rename_to_new(const std::filesystem::path& from, const std::filesystem::path& to) {
   if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
@@ -54,6 +39,20 @@ bool rename_to_new(const std::filesystem::path& from, const std::filesystem::pat
 }
 
 }  // namespace
+
+void inherit_access(const descriptor& file, const std::filesystem::path& path, const struct stat& old) {
+  const bool same_group =
+      fchown(file.number(), old.st_uid, old.st_gid) == 0 || fchown(file.number(), ~uid_t{}, old.st_gid) == 0;
+  // Another group gets only what everyone had.
+  fchmod(file.number(), same_group ? old.st_mode & 0777U : (old.st_mode & 0707U) | ((old.st_mode & 07U) << 3U));
+  constexpr const char* access_list = "system.posix_acl_access";
+  byte_vector list(64 * kib);
+  if (const i64 bytes = getxattr(path.c_str(), access_list, list.data(), list.size()); bytes > 0 && same_group) {
+    fsetxattr(file.number(), access_list, list.data(), to_size(bytes), 0);
+  } else {
+    fremovexattr(file.number(), access_list);
+  }
+}
 
 output_file::output_file(destination target, io_limits limits)
     : target_(std::move(target)), limits_(std::move(limits)) {
@@ -163,17 +162,25 @@ void output_file::prepare() {
   inherit_access(file_, target_.path, *target_.replaced);
 }
 
+void output_file::take_hidden_name() {
+  if (temporary_.empty())
+    temporary_ = with_free_name(target_.folder(), [&](const std::filesystem::path& path) { return link_as(path); });
+}
+
+void output_file::close() {
+  if (!target_.is_stream) take_hidden_name();
+  file_ = descriptor();
+}
+
 void output_file::take_name(bool keep_old_file) {
   if (target_.is_stream) return;
   if (!target_.replaced) {
     has_name_ = temporary_.empty() ? link_as(target_.path) : rename_to_new(temporary_, target_.path);
     if (has_name_) return temporary_.clear();
     if (errno != EEXIST || !target_.overwrite) refuse_with_code();
-    sync();
+    if (file_) sync();
   }
-  if (temporary_.empty()) {
-    temporary_ = with_free_name(target_.folder(), [&](const std::filesystem::path& path) { return link_as(path); });
-  }
+  take_hidden_name();
   if (keep_old_file) set_old_file_aside();
   if (std::rename(temporary_.c_str(), target_.path.c_str()) != 0) refuse_with_code();
   temporary_.clear();

@@ -7,17 +7,19 @@
 #include "io/files/descriptor.hpp"
 #include "io/files/destination.hpp"
 #include "io/files/spool.hpp"
+#include "io/files/unnamed_output.hpp"
 #include "io/reader.hpp"
 
 namespace tilewave::detail {
 
+/// Gives `file` the owner and permissions of the one that it replaces, as far as the caller and file system allow.
+void inherit_access(const descriptor& file, const std::filesystem::path& path, const struct stat& old);
+
 /// Bytes on their way to a destination. A regular file appears under its name only on `take_name`. Throws `file_fault`.
-class output_file {
+class output_file final : public unnamed_output {
  public:
   output_file(destination target, io_limits limits);
-  output_file(const output_file&) = delete;
-  output_file& operator=(const output_file&) = delete;
-  ~output_file();
+  ~output_file() override;
 
   [[nodiscard]] const io_limits& limits() const { return limits_; }
   [[nodiscard]] bool is_seekable() const { return !target_.is_stream || spool_; }
@@ -35,24 +37,19 @@ class output_file {
   /// For a seekable output. Many threads may call at once.
   void write_at(i64 offset, byte_span bytes);
 
-  /// Ends the writing. A stream has all its bytes after this.
-  void finish();
-
-  /// Does all that is slow, or can be cancelled, on the way to `take_name`.
-  void prepare();
-
-  /// If `keep_old_file`, the file that had the name stays under a hidden one until one of the next two is called.
-  void take_name(bool keep_old_file);
-
-  /// Undoes as much of `take_name` as was done. If that fails, returns a sentence that says what is where.
-  [[nodiscard]] std::string give_name_back();
-  void drop_old_file();
+  void finish() override;
+  void prepare() override;
+  void close() override;
+  void take_name(bool keep_old_file) override;
+  [[nodiscard]] std::string give_name_back() override;
+  void drop_old_file() override;
 
  private:
   void open_stream();
   void create_temporary();
   void sync() const;
   [[nodiscard]] bool link_as(const std::filesystem::path& path) const;
+  void take_hidden_name();
   void set_old_file_aside();
 
   destination target_;

@@ -25,7 +25,9 @@ fs::path free_name_for(fs::path file) {
 
 replacement::replacement(fs::path output, bool overwrite, const input_set& inputs)
     : output_(std::move(output)), inputs_(&inputs) {
-  if (overwrite) target_ = naming_file("write", output_.string(), [&] { return find_destination(output_, true); });
+  if (std::error_code ignored; !overwrite || !exists(output_, ignored)) return;
+  const auto find = has_zarr_metadata(output_) ? find_store_destination : find_destination;
+  target_ = naming_file("write", output_.string(), [&] { return find(output_, true); });
 }
 
 bool replacement::is_input(const struct stat& file) const {
@@ -44,6 +46,9 @@ bool replacement::needs_world_file(const image_info& written) const {
 
 void replacement::check() const {
   if (!target_.replaced) return;
+  if (inputs_->lies_within({target_.replaced->st_dev, target_.replaced->st_ino}))
+    fail<file_error>("cannot replace {}, because an input is only a part of it. Write to another name.",
+                     output_.string());
   for (const file_reader* input : inputs_->readers_of({target_.replaced->st_dev, target_.replaced->st_ino})) {
     if (const std::string& unread = input->describe().unread; !unread.empty()) {
       fail<file_error>("cannot replace {}, an input, without destroying what is not read: {} Write to another name.",
@@ -54,7 +59,7 @@ void replacement::check() const {
 
 std::vector<std::string> replacement::clear_sidecars(std::span<const fs::path> outputs,
                                                      const image_info& written) const {
-  if (!target_.replaced) return {};
+  if (!target_.replaced || S_ISDIR(target_.replaced->st_mode)) return {};
   std::vector<sidecar> all = sidecars_of(output_);
   if (target_.path != output_) std::ranges::copy(sidecars_of(target_.path), std::back_inserter(all));
 

@@ -4,9 +4,9 @@
 #include <mutex>
 
 #include "core/image.hpp"
+#include "io/blocks/boxes.hpp"
 #include "io/fault.hpp"
 #include "io/format.hpp"
-#include "io/samples/samples.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -20,42 +20,6 @@ shape axes_between(const shape& values, int first, int last) {
 /// The values for y, x and any s.
 shape within_plane(const image_info& image, const shape& values) {
   return axes_between(values, axis_of(image, 'y'), values.rank());
-}
-
-/// Reads a box of one plane in the image's own order.
-void read_upright(reader& source, const box& region, std::byte* into) {
-  const reader::header& header = source.describe();
-  if (!header.rearranged) return source.read(region, into);
-  const arrangement& how = *header.rearranged;
-  const auto is_flipped = [&](int axis) { return (how.flipped >> axis & 1U) != 0; };
-  box stored = region;
-  for (int axis = 0; axis < region.rank(); ++axis) {
-    const i64 end = region.origin[axis] + region.extent[axis];
-    stored.origin[static_cast<int>(how.order[axis])] =
-        is_flipped(axis) ? header.image.shape[axis] - end : region.origin[axis];
-    stored.extent[static_cast<int>(how.order[axis])] = region.extent[axis];
-  }
-  const i64 size = size_of(header.image.type);
-  byte_vector samples(to_size(region.count() * size));
-  source.read(stored, samples.data());
-
-  const shape dense = dense_strides(stored.extent, size);
-  const std::byte* corner = samples.data();
-  shape strides;
-  for (int axis = 0; axis < region.rank(); ++axis) {
-    const i64 stride = dense[static_cast<int>(how.order[axis])];
-    strides.push_back(is_flipped(axis) ? -stride : stride);
-    if (is_flipped(axis)) corner += (region.extent[axis] - 1) * stride;
-  }
-  const int y = axis_of(header.image, 'y');
-  const i64 width = region.extent[y + 1];
-  const i64 bands = y + 2 < region.rank() ? region.extent[y + 2] : 1;
-  for (i64 row = 0; row < region.extent[y]; ++row) {
-    for (i64 band = 0; band < bands; ++band) {
-      copy_spaced(corner + row * strides[y] + band * strides[region.rank() - 1], strides[y + 1],
-                  into + (row * width * bands + band) * size, bands * size, width, size);
-    }
-  }
 }
 
 class joined_reader final : public format_reader {
@@ -117,6 +81,33 @@ class joined_reader final : public format_reader {
 };
 
 }  // namespace
+
+void read_upright(reader& source, const box& region, std::byte* into) {
+  const reader::header& header = source.describe();
+  if (!header.rearranged) return source.read(region, into);
+  const arrangement& how = *header.rearranged;
+  const auto is_flipped = [&](int axis) { return (how.flipped >> axis & 1U) != 0; };
+  box stored = region;
+  for (int axis = 0; axis < region.rank(); ++axis) {
+    const i64 end = region.origin[axis] + region.extent[axis];
+    stored.origin[static_cast<int>(how.order[axis])] =
+        is_flipped(axis) ? header.image.shape[axis] - end : region.origin[axis];
+    stored.extent[static_cast<int>(how.order[axis])] = region.extent[axis];
+  }
+  const i64 size = size_of(header.image.type);
+  byte_vector samples(to_size(region.count() * size));
+  source.read(stored, samples.data());
+
+  const shape dense = dense_strides(stored.extent, size);
+  const std::byte* corner = samples.data();
+  shape strides;
+  for (int axis = 0; axis < region.rank(); ++axis) {
+    const i64 stride = dense[static_cast<int>(how.order[axis])];
+    strides.push_back(is_flipped(axis) ? -stride : stride);
+    if (is_flipped(axis)) corner += (region.extent[axis] - 1) * stride;
+  }
+  copy_box(corner, strides, into, dense_strides(region.extent, size), region.extent, size);
+}
 
 std::unique_ptr<reader> join_planes(reader::header header, std::vector<plane_place> planes, i64 parts,
                                     std::function<std::unique_ptr<reader>(i64)> open) {

@@ -4,6 +4,9 @@
 
 namespace tilewave::detail {
 
+/// Reads a box of the image's own axes, however they are stored.
+void read_upright(reader& source, const box& region, std::byte* into);
+
 /// Where a plane of an image lies among the stacks that it is joined from.
 struct plane_place {
   i64 part = 0;

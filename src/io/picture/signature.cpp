@@ -110,6 +110,7 @@ bool has_further_picture(input_stream& stream) {
 
 bool is_picture(const std::filesystem::path& path) {
   using namespace detail;
+  if (is_store(path)) return true;
   std::filesystem::path name = lower_case(path.filename().native());
   if (name.extension() == ".gz") name = name.stem();
   if (name.has_extension() && std::ranges::count(picture_extensions(), name.extension().native().substr(1)) > 0)

@@ -2,8 +2,8 @@
 
 #include <map>
 #include <mutex>
-#include <optional>
 
+#include "io/blocks/queue.hpp"
 #include "io/runs/runs.hpp"
 
 namespace tilewave::detail {
@@ -26,7 +26,11 @@ class block_writer : public run_writer {
   void write(i64 first, i64 count, const std::byte* samples) final;
 
  protected:
-  block_writer(output_file& file, const block_grid& grid) : file_(&file), grid_(grid) {}
+  block_writer(output_file& file, const block_grid& grid)
+      : file_(&file),
+        grid_(grid),
+        room_(file.limits()),
+        queue_(room_, [this](i64 index, byte_span encoded) { append_block(index, encoded); }) {}
 
   /// Called from many threads at once.
   [[nodiscard]] virtual byte_vector encode(i64 index, byte_span samples) const = 0;
@@ -43,15 +47,7 @@ class block_writer : public run_writer {
     i64 filled = 0;
   };
 
-  struct waiting_block {
-    byte_vector bytes;  ///< Empty if it is in the spool.
-    i64 spool_offset = 0;
-    i64 spooled = 0;
-  };
-
   void gather(i64 index, i64 block_bytes, i64 offset, byte_span piece);
-  void deliver(i64 index, byte_vector encoded);
-  void hold(i64 index, byte_vector encoded);
 
   output_file* file_;
   block_grid grid_;
@@ -59,12 +55,8 @@ class block_writer : public run_writer {
   std::mutex gather_mutex_;
   std::map<i64, partial_block> partial_;
 
-  std::mutex append_mutex_;
-  i64 next_ = 0;
-  std::map<i64, waiting_block> waiting_;
-  i64 waiting_bytes_ = 0;
-  std::optional<spool_file> spool_;
-  i64 spool_end_ = 0;
+  waiting_room room_;
+  block_queue queue_;
 };
 
 }  // namespace tilewave::detail

@@ -18,6 +18,21 @@ constexpr i64 longest_call = gib;
 /// Neither library writes to its input, but both take it as writable.
 u8* as_input(const std::byte* bytes) { return const_cast<u8*>(as_u8(bytes)); }  // NOLINT(*-const-cast)
 
+byte_vector deflate_whole(byte_span data) {
+  byte_vector deflated = deflate_quickly(data, true);
+  // Where over half is left, the data is mostly noise, and searching longer gains a few per cent at most.
+  if (2 * deflated.size() < data.size()) {
+    const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+        libdeflate_alloc_compressor(is_clean(data, deflated) ? 7 : 5), libdeflate_free_compressor);
+    if (!compressor) throw std::bad_alloc();
+    byte_vector smaller(deflated.size());
+    smaller.resize(
+        libdeflate_deflate_compress(compressor.get(), data.data(), data.size(), smaller.data(), smaller.size()));
+    if (!smaller.empty()) deflated = std::move(smaller);
+  }
+  return deflated;
+}
+
 }  // namespace
 
 byte_vector deflate_quickly(byte_span data, bool is_last) {
@@ -78,23 +93,33 @@ u32 join_adlers(u32 first, u32 second, i64 second_bytes) {
 u32 crc_of(byte_span data, u32 before) { return crc32_gzip_refl(before, as_u8(data.data()), data.size()); }
 
 byte_vector zlib_compress(byte_span data) {
-  byte_vector deflated = deflate_quickly(data, true);
-  // Where over half is left, the data is mostly noise, and searching longer gains a few per cent at most.
-  if (2 * deflated.size() < data.size()) {
-    const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
-        libdeflate_alloc_compressor(is_clean(data, deflated) ? 7 : 5), libdeflate_free_compressor);
-    if (!compressor) throw std::bad_alloc();
-    byte_vector smaller(deflated.size());
-    smaller.resize(
-        libdeflate_deflate_compress(compressor.get(), data.data(), data.size(), smaller.data(), smaller.size()));
-    if (!smaller.empty()) deflated = std::move(smaller);
-  }
+  const byte_vector deflated = deflate_whole(data);
   byte_vector stream;
   stream.reserve(deflated.size() + 6);
   append(stream, bytes_of(zlib_header));
   append(stream, deflated);
   append_number(stream, adler_of(data), std::endian::big);
   return stream;
+}
+
+byte_vector gzip_compress(byte_span data) {
+  byte_vector file;
+  append(file, bytes_of({"\x1f\x8b\x08\0\0\0\0\0\0\xff", 10}));
+  append(file, deflate_whole(data));
+  append_number(file, crc_of(data), std::endian::little);
+  append_number(file, static_cast<u32>(data.size()), std::endian::little);
+  return file;
+}
+
+void inflate_whole(deflate_wrapper wrapper, byte_span data, std::span<std::byte> into) {
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> decoder(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!decoder) throw std::bad_alloc();
+  auto* const decode = wrapper == deflate_wrapper::none   ? libdeflate_deflate_decompress
+                       : wrapper == deflate_wrapper::zlib ? libdeflate_zlib_decompress
+                                                          : libdeflate_gzip_decompress;
+  if (decode(decoder.get(), data.data(), data.size(), into.data(), into.size(), nullptr) != LIBDEFLATE_SUCCESS)
+    refuse_damaged("its compressed data does not decode to the right size");
 }
 
 inflater::inflater(std::function<byte_span()> next_input)

@@ -36,8 +36,14 @@ u32 join_adlers(u32 first, u32 second, i64 second_bytes);
 /// The CRC-32 of `data` after bytes whose CRC was `before`.
 u32 crc_of(byte_span data, u32 before = 0);
 
-/// A whole zlib stream.
+/// A whole zlib stream, and a whole gzip file.
 byte_vector zlib_compress(byte_span data);
+byte_vector gzip_compress(byte_span data);
+
+enum class deflate_wrapper : u8 { none, zlib, gzip };
+
+/// Throws `file_fault` unless `data` decodes to just as many bytes as `into` has.
+void inflate_whole(deflate_wrapper wrapper, byte_span data, std::span<std::byte> into);
 
 /// Decodes a zlib stream in pieces. Throws `file_fault`.
 class inflater {

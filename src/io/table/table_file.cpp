@@ -28,6 +28,8 @@ char separator_for(const std::filesystem::path& path, const write_options& optio
   }
   if (options.quality || !options.compression.empty())
     fail("cannot write {}: a table has no quality or compression. Leave it out.", output_name(path));
+  if (options.pyramid || !options.chunks.empty() || options.zarr_version)
+    fail("cannot write {}: a table has no chunks or levels. Leave that out.", output_name(path));
   return word == "json" ? '\0' : word == "tsv" ? '\t' : ',';
 }
 
@@ -50,7 +52,7 @@ table_file::table_file(const std::filesystem::path& path, std::vector<std::strin
   naming_file("write", name_, [&] {
     const destination target = find_destination(path, options.overwrite);
     is_terminal_ = target.open_descriptor && isatty(*target.open_descriptor) != 0;
-    file_ = std::make_unique<output_file>(target, limits);
+    file_ = &start<output_file>(target, limits);
   });
   if (separator_ == 0) return;
   for (const std::string& name : columns_) text_ += text_cell(name) + (&name == &columns_.back() ? '\n' : separator_);

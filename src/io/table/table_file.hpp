@@ -5,6 +5,7 @@
 
 #include <tilewave/file.hpp>
 
+#include "io/files/output_file.hpp"
 #include "io/pending_file.hpp"
 #include "io/reader.hpp"
 
@@ -30,6 +31,7 @@ class table_file final : public pending_file {
   [[nodiscard]] std::string cell(const table_column* column, i64 row) const;
   void flush();
 
+  output_file* file_ = nullptr;
   std::vector<std::string> columns_;
   char separator_;  ///< Zero for JSON.
   bool is_terminal_ = false;

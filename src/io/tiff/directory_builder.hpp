@@ -27,6 +27,7 @@ class directory_builder {
   void add_long(tag name, i64 value) { add_all(name, field_type::longs, std::vector{static_cast<u32>(value)}); }
   void add_offsets(tag name, const std::vector<i64>& values);
   void add_text(tag name, const std::string& text);
+  void erase(tag name) { fields_.erase(name); }
 
   /// A field of another file, unless it is of a type that holds offsets or that classic TIFF lacks.
   void add_copy(const tiff_directory& from, tag name);

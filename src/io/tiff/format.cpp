@@ -17,13 +17,26 @@ file_format tiff_format() {
                           .extensions = {"tif", "tiff", "btf"},
                           .summary = "Pictures and stacks of any type, with all their metadata",
                           .takes_quality = false,
-                          .compressions = {"none", "lzw", "deflate", "zstd"}},
+                          .compressions = {"none", "lzw", "deflate", "zstd"},
+                          .takes_pyramid = true},
           .title = "TIFF",
           .has_signature = has_signature,
           .read = read_tiff,
           .plan = plan_tiff,
-          .write = by_runs<write_tiff>,
+          .write = write_tiff,
           .convert = [](const output_request& request) { return to_stored_values(request.image); }};
+}
+
+file_format cog_format() {
+  file_format format = tiff_format();
+  format.description.name = "cog";
+  format.description.extensions = {"tif"};
+  format.description.summary = "A cloud-optimised GeoTIFF: one plane in tiles, with overviews";
+  format.description.compressions = {"deflate", "zstd", "lzw", "none"};
+  format.title = "COG";
+  format.has_signature = nullptr;
+  format.read = nullptr;
+  return format;
 }
 
 }  // namespace tilewave::detail

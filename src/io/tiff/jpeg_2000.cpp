@@ -1,7 +1,7 @@
 #include <openjpeg.h>
 
 #include "core/text.hpp"
-#include "io/tiff/loaded_library.hpp"
+#include "io/loaded_library.hpp"
 #include "io/tiff/photo_codecs.hpp"
 
 namespace tilewave::detail {

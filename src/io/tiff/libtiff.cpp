@@ -7,7 +7,7 @@
 
 #include "core/text.hpp"
 #include "io/fault.hpp"
-#include "io/tiff/loaded_library.hpp"
+#include "io/loaded_library.hpp"
 
 namespace tilewave::detail {
 namespace {

@@ -1,11 +1,11 @@
 #include <map>
 
 #include "core/layout.hpp"
+#include "io/blocks/block_cache.hpp"
 #include "io/runs/raw_reader.hpp"
 #include "io/runs/row_reader.hpp"
 #include "io/samples/samples.hpp"
 #include "io/tiff/segment.hpp"
-#include "io/tiff/segment_cache.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -187,7 +187,7 @@ class segment_reader final : public format_reader {
   }
 
   bool read_through_cache(const band_part& part, i64 column, bool may_wait) {
-    const auto fill = [&](segment_cache::slot& slot) {
+    const auto fill = [&](block_cache::slot& slot) {
       segment_decoder decoder = decoder_for(part, column);
       const i64 pitch = decoder.row_bytes();
       byte_vector rows;
@@ -199,10 +199,10 @@ class segment_reader final : public format_reader {
                      });
     };
     return cache_.visit({part.plane, part.source->page.index_of(0, part.band, column)}, may_wait, fill,
-                        [&](const segment_cache::slot& slot) { copy_out(slot, column, part); });
+                        [&](const block_cache::slot& slot) { copy_out(slot, column, part); });
   }
 
-  void copy_out(const segment_cache::slot& segment, i64 column, const band_part& part) const {
+  void copy_out(const block_cache::slot& segment, i64 column, const band_part& part) const {
     const tiff_page& page = part.source->page;
     const i64 edge = column * page.width_of(0);
     const i64 pitch = page.width_of(column) * pixel_bytes_;
@@ -221,7 +221,7 @@ class segment_reader final : public format_reader {
 
   stack_pointer stack_;
   libtiff_decoders libtiff_;
-  segment_cache cache_;
+  block_cache cache_;
   int y_axis_ = 0;  ///< Among the stored axes.
   i64 pixel_bytes_ = 0;
   std::mutex mutex_;

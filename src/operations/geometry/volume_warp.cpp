@@ -28,11 +28,13 @@ class volume_warp_node final : public volume_node {
     const voxel_box part = voxels_of(region);
     const in_space<i64> corner = how_.map.at({part[0].first, part[1].first, part[2].first});
     const in_space<i64> extent{part[0].count, part[1].count, part[2].count};
+    const voxel_box all = voxels_of(whole(lengths()));
+    const bool varies = extent[2] < all[2].count || (extent[1] < all[1].count && how_.map.steps[2][1] != 0);
     voxel_box source;
     for (int axis = 0; axis < 3; ++axis)
       source[axis] =
           need.is_survey() ? voxel_range{0, how_.map.widest_reach(axis, extent)} : how_.map.reach(axis, corner, extent);
-    return {read(need, region, source, region.extent != lengths()), need.zeros<u32>(moved_note_.empty() ? 0 : 1)};
+    return {read(need, region, source, varies), need.zeros<u32>(moved_note_.empty() ? 0 : 1)};
   }
 
   void run(lane& on, const box&, const volume_supplies& given, target_rows into) const override {

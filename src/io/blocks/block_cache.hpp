@@ -6,26 +6,29 @@
 #include <mutex>
 #include <optional>
 
-#include "io/bytes.hpp"
+#include "io/blocks/boxes.hpp"
 #include "io/files/spool.hpp"
 
 namespace tilewave::detail {
 
-/// Keeps the strips or tiles that were decoded last, for boxes that need only a part of each. Those that do not fit the
+/// Keeps the blocks that were decoded last, for boxes that need only a part of each. Those that do not fit the
 /// memory limit are kept in a temporary file. Many threads may call at once.
-class segment_cache {
+class block_cache {
  public:
-  /// A page, and a segment of it.
+  /// A page or a file, and a block of it.
   using key = std::pair<i64, i64>;
 
-  /// The bytes of one segment.
+  /// The bytes of one block.
   class slot {
    public:
     void write(i64 offset, byte_span bytes);
     void read(i64 offset, i64 bytes, std::byte* into) const;
 
+    /// The same bytes where they lie, or else in `room`.
+    const std::byte* view(i64 offset, i64 bytes, byte_buffer& room) const;
+
    private:
-    friend segment_cache;
+    friend block_cache;
 
     std::mutex mutex_;
     key assigned_;             ///< Guarded by the cache's mutex.
@@ -35,11 +38,11 @@ class segment_cache {
     i64 spool_offset_ = 0;
   };
 
-  /// Keeps at least `least_slots` segments of up to `slot_bytes`.
-  segment_cache(i64 slot_bytes, i64 least_slots, i64 memory);
+  /// Keeps at least `least_slots` blocks of up to `slot_bytes`.
+  block_cache(i64 slot_bytes, i64 least_slots, i64 memory);
 
-  /// Calls `fill` unless the segment is held, and then `use`. If `may_wait` is false and another thread has the
-  /// segment, does nothing and returns false.
+  /// Calls `fill` unless the block is held, and then `use`. If `may_wait` is false and another thread has the
+  /// block, does nothing and returns false.
   bool visit(const key& name, bool may_wait, const std::function<void(slot&)>& fill,
              const std::function<void(const slot&)>& use);
 

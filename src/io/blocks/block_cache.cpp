@@ -1,8 +1,8 @@
-#include "io/tiff/segment_cache.hpp"
+#include "io/blocks/block_cache.hpp"
 
 namespace tilewave::detail {
 
-void segment_cache::slot::write(i64 offset, byte_span bytes) {
+void block_cache::slot::write(i64 offset, byte_span bytes) {
   if (spool_ != nullptr) {
     spool_->write(spool_offset_ + offset, std::ssize(bytes), bytes.data());
   } else {
@@ -10,7 +10,7 @@ void segment_cache::slot::write(i64 offset, byte_span bytes) {
   }
 }
 
-void segment_cache::slot::read(i64 offset, i64 bytes, std::byte* into) const {
+void block_cache::slot::read(i64 offset, i64 bytes, std::byte* into) const {
   if (spool_ != nullptr) {
     spool_->read(spool_offset_ + offset, bytes, into);
   } else {
@@ -18,13 +18,19 @@ void segment_cache::slot::read(i64 offset, i64 bytes, std::byte* into) const {
   }
 }
 
-segment_cache::segment_cache(i64 slot_bytes, i64 least_slots, i64 memory)
+const std::byte* block_cache::slot::view(i64 offset, i64 bytes, byte_buffer& room) const {
+  if (spool_ == nullptr) return memory_.data() + offset;
+  read(offset, bytes, room.take(bytes).data());
+  return room.take(bytes).data();
+}
+
+block_cache::block_cache(i64 slot_bytes, i64 least_slots, i64 memory)
     : slot_bytes_(slot_bytes),
       slots_in_memory_(memory / (slot_bytes + 256)),
       // Boxes come nearly in order, so holding much more than they are working on would gain nothing.
       most_slots_(std::max(least_slots, std::min(slots_in_memory_, 4 * least_slots + 64))) {}
 
-segment_cache::slot& segment_cache::slot_for(const key& name) {
+block_cache::slot& block_cache::slot_for(const key& name) {
   const std::scoped_lock lock(mutex_);
   auto found = index_.find(name);
   if (found == index_.end()) {
@@ -43,9 +49,9 @@ segment_cache::slot& segment_cache::slot_for(const key& name) {
   return slots_.back();
 }
 
-bool segment_cache::visit(const key& name, bool may_wait, const std::function<void(slot&)>& fill,
-                          const std::function<void(const slot&)>& use) {
-  // The slot may pass to another segment before it is locked, which costs only a second decoding.
+bool block_cache::visit(const key& name, bool may_wait, const std::function<void(slot&)>& fill,
+                        const std::function<void(const slot&)>& use) {
+  // The slot may pass to another block before it is locked, which costs only a second decoding.
   slot& place = slot_for(name);
   const auto lock = may_wait ? std::unique_lock(place.mutex_) : std::unique_lock(place.mutex_, std::try_to_lock);
   if (!lock) return false;

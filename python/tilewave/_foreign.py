@@ -1,0 +1,92 @@
+"""Arrays that another library keeps outside memory, such as Zarr's, h5py's and TensorStore's."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _core
+
+#: Smaller chunks go together, since each call into Python holds the GIL.
+_LEAST_BYTES = 2**20
+
+
+def is_foreign(array: Any) -> bool:
+    """Whether it has a shape, a type and slices, and no memory to lend."""
+    lends = ("__dlpack__", "__array_interface__", "__cuda_array_interface__", "__array_struct__")
+    return all(hasattr(array, name) for name in ("shape", "dtype", "__getitem__")) and not any(
+        hasattr(type(array), name) for name in lends
+    )
+
+
+def _from_zero(array: Any) -> Any:
+    """A TensorStore keeps the indices that it had before it was sliced."""
+    return array.translate_to[0] if hasattr(array, "translate_to") and array.ndim > 0 else array
+
+
+def _own_chunk(array: Any, for_writing: bool) -> Any:
+    if hasattr(array, "chunk_layout"):
+        return (array.chunk_layout.write_chunk if for_writing else array.chunk_layout.read_chunk).shape
+    names = ("shards",) * for_writing + ("chunksize", "chunks")
+    return next(filter(None, (getattr(array, name, None) for name in names)), None)
+
+
+def _identity(array: Any) -> int:
+    """The same for two handles of one array, where its library tells."""
+    if hasattr(array, "store_path"):
+        return hash(str(array.store_path))
+    if getattr(array, "kvstore", None) is not None:
+        place = array.kvstore.spec().to_json()
+        return hash(str(place)) if place["driver"] != "memory" else id(array)
+    return hash(array.id) if hasattr(array, "id") else id(array)
+
+
+def _described(array: Any, for_writing: bool) -> dict[str, Any]:
+    dtype = np.dtype(getattr(array.dtype, "numpy_dtype", array.dtype)).newbyteorder("=")
+    shape = [int(length) for length in array.shape]
+    chunk = [max(int(length or 1), 1) for length in _own_chunk(array, for_writing) or [1] * len(shape)]
+    for axis in reversed(range(len(shape))):
+        times = max(_LEAST_BYTES // (math.prod(chunk) * dtype.itemsize), 1)
+        chunk[axis] = max(min(chunk[axis] * times, shape[axis]), 1)
+    return {"dtype": dtype, "shape": shape, "chunk": chunk, "identity": _identity(array)}
+
+
+def stated_meaning(array: Any) -> dict[str, Any]:
+    """The axes that it names with our letters, and the nodata of a Zarr that Tilewave wrote."""
+    names = getattr(getattr(array, "metadata", None), "dimension_names", None)
+    names = names or getattr(getattr(array, "domain", None), "labels", None) or ()
+    meaning: dict[str, Any] = {}
+    if names and set(names) <= set("tzcyxs") and len(set(names)) == len(names):
+        meaning["axes"] = "".join(names)
+    own = getattr(array, "attrs", {}).get("tilewave")
+    if isinstance(own, Mapping) and "nodata" in own:
+        meaning["nodata"] = (int if own["nodata"].lstrip("-").isdigit() else float)(own["nodata"])
+    return meaning
+
+
+def reading(array: Any, nodata: Any) -> Any:
+    """What a lazy image of it holds."""
+    source, described = _from_zero(array), _described(array, False)
+
+    def read(slices: tuple[slice, ...]) -> Any:
+        part = source[slices]
+        if np.ma.is_masked(part) and nodata is None:
+            raise ValueError("lazy: the array masks some of its samples. Give nodata, which they then become.")
+        part = part.filled(nodata) if np.ma.is_masked(part) else part
+        return np.ascontiguousarray(np.asarray(part), described["dtype"]).reshape(-1).view(np.uint8)
+
+    return _core.lazy_foreign(caller="lazy", read=read, **described)
+
+
+def write_into(array: Any, image: Any, options: Mapping[str, Any]) -> None:
+    """Each of its chunks, or of its shards, is written once."""
+    target, described = _from_zero(array), _described(array, True)
+
+    def write(slices: tuple[slice, ...], samples: bytes) -> None:
+        lengths = [part.stop - part.start for part in slices]
+        target[slices] = np.frombuffer(samples, described["dtype"]).reshape(lengths)
+
+    _core.write_foreign(caller="write", image=image, write=write, **described, **options)
