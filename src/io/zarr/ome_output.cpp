@@ -96,8 +96,10 @@ document ome_attributes(image_info image, std::size_t levels, int zarr_version, 
   if (zarr_version == 3) ome["version"] = "0.5";
   document attributes = zarr_version == 3 ? document{{"ome", ome}} : ome;
 
-  known.spacing = {};
-  known.unit = known.time_unit = "";
+  known.spacing = {.z = axis_of(image, 'z') < 0 ? known.spacing.z : std::nullopt,
+                   .t = axis_of(image, 't') < 0 ? known.spacing.t : std::nullopt};
+  known.unit.clear();
+  if (!known.spacing.t) known.time_unit.clear();
   erase_item(known, ome_domain, "Name");
   for (const char* name : {"xorigin", "yorigin", "zorigin"}) erase_item(known, imagej_domain, name);
   if (!has_samples) known.channels.clear();
