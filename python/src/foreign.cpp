@@ -20,7 +20,8 @@ shape shape_in(call& current, std::string_view name) {
 
 detail::foreign_array array_in(call& current) {
   return {*current.type("dtype"), shape_in(current, "shape"), shape_in(current, "chunk"),
-          static_cast<std::uint64_t>(current.integer("identity").value_or(0))};
+          static_cast<std::uint64_t>(current.integer("identity").value_or(0)),
+          current.find("folder") ? current.path("folder") : ""};
 }
 
 nb::tuple slices_of(const detail::box& region) {

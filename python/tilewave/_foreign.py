@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import base64
 import math
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from . import _core
+from ._notes import warn
 
 #: Smaller chunks go together, since each call into Python holds the GIL.
 _LEAST_BYTES = 2**20
@@ -34,14 +37,18 @@ def _own_chunk(array: Any, for_writing: bool) -> Any:
     return next(filter(None, (getattr(array, name, None) for name in names)), None)
 
 
-def _identity(array: Any) -> int:
+def _place(array: Any) -> dict[str, Any]:
     """The same for two handles of one array, where its library tells."""
+    name, folder = None, None
     if hasattr(array, "store_path"):
-        return hash(str(array.store_path))
-    if getattr(array, "kvstore", None) is not None:
-        place = array.kvstore.spec().to_json()
-        return hash(str(place)) if place["driver"] != "memory" else id(array)
-    return hash(array.id) if hasattr(array, "id") else id(array)
+        name, root = str(array.store_path), getattr(array.store, "root", None)
+        folder = root / array.path if isinstance(root, Path) else None
+    elif getattr(array, "kvstore", None) is not None:
+        spec = array.kvstore.spec().to_json()
+        name = str(spec) if spec["driver"] != "memory" else None
+        folder = spec["path"] if spec["driver"] == "file" else None
+    name = name or getattr(array, "id", None)
+    return {"identity": id(array) if name is None else hash(name), "folder": folder}
 
 
 def _described(array: Any, for_writing: bool) -> dict[str, Any]:
@@ -51,20 +58,31 @@ def _described(array: Any, for_writing: bool) -> dict[str, Any]:
     for axis in reversed(range(len(shape))):
         times = max(_LEAST_BYTES // (math.prod(chunk) * dtype.itemsize), 1)
         chunk[axis] = max(min(chunk[axis] * times, shape[axis]), 1)
-    return {"dtype": dtype, "shape": shape, "chunk": chunk, "identity": _identity(array)}
+    return {"dtype": dtype, "shape": shape, "chunk": chunk, **_place(array)}
+
+
+def _nodata_of(array: Any, attributes: Mapping[str, Any]) -> Any:
+    own = attributes.get("tilewave")
+    if isinstance(own, Mapping) and "nodata" in own:
+        return (int if own["nodata"].lstrip("-").isdigit() else float)(own["nodata"])
+    value = attributes.get("_FillValue", attributes.get("missing_value"))
+    if value is None and "_ARRAY_DIMENSIONS" in attributes:
+        value = getattr(array, "fill_value", None)
+    if isinstance(value, str):
+        value = np.frombuffer(base64.b64decode(value), "<f8")
+    return None if value is None else np.ravel(value)[0].item()
 
 
 def stated_meaning(array: Any) -> dict[str, Any]:
-    """The axes that it names with our letters, and the nodata of a Zarr that Tilewave wrote."""
-    names = getattr(getattr(array, "metadata", None), "dimension_names", None)
+    """The axes that it names with our letters, and the nodata that Tilewave's or xarray's attributes give it."""
+    attributes = getattr(array, "attrs", {})
+    names = getattr(getattr(array, "metadata", None), "dimension_names", None) or attributes.get("_ARRAY_DIMENSIONS")
     names = names or getattr(getattr(array, "domain", None), "labels", None) or ()
-    meaning: dict[str, Any] = {}
-    if names and set(names) <= set("tzcyxs") and len(set(names)) == len(names):
-        meaning["axes"] = "".join(names)
-    own = getattr(array, "attrs", {}).get("tilewave")
-    if isinstance(own, Mapping) and "nodata" in own:
-        meaning["nodata"] = (int if own["nodata"].lstrip("-").isdigit() else float)(own["nodata"])
-    return meaning
+    has_letters = names and set(names) <= set("tzcyxs") and len(set(names)) == len(names)
+    if "scale_factor" in attributes or "add_offset" in attributes:
+        warn("lazy: the samples are read as they are stored, without the array's scale_factor and add_offset.")
+    meaning = {"axes": "".join(names) if has_letters else None, "nodata": _nodata_of(array, attributes)}
+    return {key: value for key, value in meaning.items() if value is not None}
 
 
 def reading(array: Any, nodata: Any) -> Any:

@@ -329,7 +329,7 @@ image_info with_volume(image_info image, const std::array<i64, 3>& lengths, cons
   if (const int z = axis_of(image, 'z'); z >= 0) image.shape[z] = lengths[2];
   if (x_by_z == 0 && y_by_z == 0 && z_by_x == 0 && z_by_y == 0) {
     if (known.spacing.z) *known.spacing.z *= std::abs(step);
-    if (step != 1 || start != 0) move_slices(known, start, step);
+    if (step != 1 || start != 0) move_slices(known, start + (step - 1) / 2, step);
     return with_plane(std::move(image), lengths[0], lengths[1], {a, b, c, d, e, f}, notes);
   }
   image.shape = shape_with_plane(image, lengths[0], lengths[1]);

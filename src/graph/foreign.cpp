@@ -15,7 +15,7 @@ file_identity identity_of(const foreign_array& array) { return {~dev_t{0}, array
 class foreign_reader final : public file_reader {
  public:
   foreign_reader(const foreign_array& array, std::function<void(const box&, std::byte*)> read)
-      : identity_(identity_of(array)), read_(std::move(read)) {
+      : identity_(identity_of(array)), folder_(array.folder), read_(std::move(read)) {
     header_.image = bare_image(array.type, array.lengths);
     header_.pattern = access::blocks;
     header_.block = array.chunk;
@@ -25,11 +25,13 @@ class foreign_reader final : public file_reader {
 
   [[nodiscard]] const header& describe() const override { return header_; }
   [[nodiscard]] file_identity identity() const override { return identity_; }
+  [[nodiscard]] std::filesystem::path path() const override { return folder_; }
   void read(const box& region, std::byte* into) override { read_(region, into); }
 
  private:
   header header_;
   file_identity identity_;
+  std::filesystem::path folder_;
   std::function<void(const box&, std::byte*)> read_;
 };
 
@@ -96,6 +98,13 @@ class foreign_target final : public output_target {
   foreign_sink sink_;
 };
 
+/// An image's labels lie within it, and are no part of it.
+bool reads(const vertex& source, const foreign_array& array) {
+  const std::optional<std::filesystem::path> way = way_within(path_of(source), array.folder);
+  const file_reader* const open = reader_of(source);
+  return (way && *way->begin() != "labels") || (open != nullptr && open->identity() == identity_of(array));
+}
+
 }  // namespace
 
 lazy read_foreign(const foreign_array& array, std::function<void(const box&, std::byte*)> read) {
@@ -111,8 +120,7 @@ void write_foreign(const lazy& image, const foreign_array& array,
   if (image.knows_shape()) target.check(image.info());
   graph work({{in_given_order(image.vertex()), &target}});
   for (const graph_place& each : work.places) {
-    if (const file_reader* const source = reader_of(*each.source);
-        source != nullptr && source->identity() == identity_of(array))
+    if (reads(*each.source, array))
       fail("write: the result is made from the array that it would overwrite. Write to another.");
   }
   run_passes(call, work);

@@ -2,6 +2,8 @@
 
 // Arrays that another library keeps, and reads or writes box by box. Many threads call the functions at once.
 
+#include <filesystem>
+
 #include <tilewave/lazy.hpp>
 
 #include "core/layout.hpp"
@@ -13,6 +15,7 @@ struct foreign_array {
   shape lengths;
   shape chunk;  ///< What it reads or writes as one.
   u64 identity = 0;
+  std::filesystem::path folder{};  ///< Of one that is a local store.
 };
 
 lazy read_foreign(const foreign_array& array, std::function<void(const box&, std::byte*)> read);

@@ -126,6 +126,12 @@ saved_files::saved_files(context& call, std::vector<saved_file> files) : saved_f
   for (auto file = files.begin(); file != files.end(); ++file) {
     if (std::any_of(files.begin(), file, [&](const saved_file& other) { return is_same_file(other.path, file->path); }))
       fail("two outputs are both {}. Give each a name of its own.", file->path.string());
+    for (const saved_file& store : files) {
+      if (format_of(store) != nullptr && format_of(store)->is_store &&
+          way_within(store.path, file->path).value_or(".") != ".")
+        fail("the output {} lies within the output {}. Write it in a second run.", file->path.string(),
+             store.path.string());
+    }
     if (file->creates_folders)
       create_folder((file->path.has_filename() ? file->path : file->path.parent_path()).parent_path());
     targets_.push_back(target_for(*file));

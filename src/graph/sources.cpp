@@ -44,6 +44,7 @@ std::shared_ptr<file_reader> open_input(context& call, const std::filesystem::pa
 
 node_ptr read_file(const lowering& in, const in_file& file) {
   const image_info given = as_given(in.self);
+  if (file.reader) in.call.inputs().add(file.reader);
   const node_ptr samples = file_node(in.call, file.reader ? file.reader : open_input(in.call, file.path, file.options));
   if (!file.reader &&
       (stamp_of(file.path) != file.stamp || samples->type() != given.type || samples->lengths() != given.shape))
@@ -112,13 +113,17 @@ vertex_ptr file_vertex(context& call, const std::filesystem::path& path, const i
   }
 }
 
-vertex_ptr reader_vertex(std::shared_ptr<file_reader> source) {
+vertex_ptr reader_vertex(const std::shared_ptr<file_reader>& source) {
   const reader::header& header = source->describe();
-  return source_vertex(file_source, {{}, std::move(source), header.format}, header.image);
+  return source_vertex(file_source, {source->path(), source, header.format}, header.image);
 }
 
 const file_reader* reader_of(const vertex& source) {
   return source.what == &file_source.get() ? static_cast<const in_file*>(source.options.get())->reader.get() : nullptr;
+}
+
+std::filesystem::path path_of(const vertex& source) {
+  return source.what == &file_source.get() ? static_cast<const in_file*>(source.options.get())->path : "";
 }
 
 void check_can_reopen(const std::filesystem::path& path) {

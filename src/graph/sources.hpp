@@ -52,9 +52,12 @@ std::function<vertex_ptr(const operand&)> vertex_in(context& call);
 const vertex& first_source(const vertex& result);
 
 /// An image that `source` reads, in any call.
-vertex_ptr reader_vertex(std::shared_ptr<file_reader> source);
+vertex_ptr reader_vertex(const std::shared_ptr<file_reader>& source);
 
 /// That of a file which is open, or else null.
 const file_reader* reader_of(const vertex& source);
+
+/// Empty for what is no file.
+std::filesystem::path path_of(const vertex& source);
 
 }  // namespace tilewave::detail

@@ -36,17 +36,23 @@ std::unique_ptr<reader> with_choices_checked(std::unique_ptr<reader> source, con
 class named_reader final : public file_reader {
  public:
   named_reader(const fs::path& path, std::string name, const io_limits& limits, const image_options& options)
-      : name_(std::move(name)) {
+      : path_(path), name_(std::move(name)) {
     if (options.sequence) {
       format_ = read_sequence(path, limits, options);
     } else if (is_store(path)) {
       format_ = with_choices_checked(read_zarr_folder(path, limits, options), options);
-      identity_ = identity_at(path);
+      struct stat status{};
+      if (stat(path.c_str(), &status) != 0) refuse_with_code();
+      identity_ = {status.st_dev, status.st_ino};
     } else if (const std::optional<fs::path> archive = archive_around(path)) {
       input_file& file = file_.emplace(*archive, limits, options);
       if (file.head(zip_signature.size()) != zip_signature) refuse_with_code(ENOTDIR);
       std::string within = (path.lexically_relative(*archive) / "").lexically_normal().parent_path();
       format_ = with_choices_checked(read_zipped_zarr(file, within == "." ? "" : within), options);
+    } else if (std::error_code ignored;
+               path.filename().native().find_first_of("*?") != std::string::npos && !exists(path, ignored)) {
+      throw file_fault("there is no such file. To read those that match as one image, add --sequence z, t or c.",
+                       std::make_error_code(std::errc::no_such_file_or_directory));
     } else {
       format_ = read_any_format(file_.emplace(path, limits, options));
     }
@@ -55,12 +61,14 @@ class named_reader final : public file_reader {
 
   [[nodiscard]] const header& describe() const override { return format_->describe(); }
   [[nodiscard]] file_identity identity() const override { return identity_; }
+  [[nodiscard]] fs::path path() const override { return path_ == "-" ? "" : path_; }
 
   void read(const box& region, std::byte* into) override {
     if (region.count() > 0) naming_file("read", name_, [&] { format_->read(region, into); });
   }
 
  private:
+  fs::path path_;
   std::string name_;
   file_identity identity_;
   std::optional<input_file> file_;
@@ -81,16 +89,12 @@ std::unique_ptr<reader> read_any_format(input_file& file) {
     refuse("it is a picture in the format {}, which is not read. Convert it to {}.", other,
            is_from_microscope ? "OME-TIFF with Bio-Formats' bfconvert" : "PNG or TIFF");
   }
+  if (start.find("\"zarr_format\"") != std::string_view::npos || file.path().filename() == "zarr.json")
+    refuse("it is the metadata of a Zarr. Name its folder.");
   if (start.starts_with("\x1f\x8b")) refuse("it is compressed with gzip. Unpack it first, or pipe it in from zcat.");
   refuse("it is not a {} file. Convert it to one of those.", format_titles([](const format_description& each) {
-           return !each.is_store && format_named(each.extensions[0]) == &each;
+           return !each.is_store && format_named(each.extensions[0])->name == each.name;
          }));
-}
-
-file_identity identity_at(const std::filesystem::path& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) refuse_with_code();
-  return {status.st_dev, status.st_ino};
 }
 
 std::unique_ptr<file_reader> open_reader(const std::filesystem::path& path, const io_limits& limits,

@@ -50,9 +50,6 @@ struct file_identity {
   friend bool operator==(const file_identity&, const file_identity&) = default;
 };
 
-/// Throws `file_fault` if there is no such file.
-file_identity identity_at(const std::filesystem::path& path);
-
 /// An open file of any format. Opening reads the header and refuses one that claims more than the file can hold.
 class reader {
  public:
@@ -75,8 +72,7 @@ class reader {
     std::string unread;                     ///< A note on images that the file holds besides. Empty if it holds none.
     std::vector<series_info> series;        ///< This and `levels` are as in `file_info`.
     std::vector<shape> levels;
-    std::vector<file_identity> other_files;    ///< Those that hold planes of the image too.
-    std::vector<file_identity> stores_around;  ///< The groups that a store lies in.
+    std::vector<file_identity> other_files;  ///< Those that hold planes of the image too.
 
     /// Notes that the file holds more images than are read, so that a result must not replace it.
     void leave_out(std::string note) {
@@ -107,6 +103,9 @@ inline const shape& stored_shape(const reader::header& header) {
 class file_reader : public reader {
  public:
   [[nodiscard]] virtual file_identity identity() const = 0;
+
+  /// As it was opened. Empty if it has no place in the file system.
+  [[nodiscard]] virtual std::filesystem::path path() const { return {}; }
 };
 
 /// Opens a file, a store or numbered files, or standard input for "-". The content decides the format. Of `options`, a

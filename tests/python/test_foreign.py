@@ -81,3 +81,21 @@ def test_missing_samples_never_pass_for_values(tmp_path):
     assert (found.axes, tw.sum(found)) == ("ty", 4)
     with pytest.warns(match="nothing says which are missing"):
         tw.write(zarr.zeros((1, 3), dtype="int16"), found)
+
+
+def test_a_store_is_known_by_any_name_and_through_any_library(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tw.write("a.ome.zarr", VALUES[0])
+    other = tensorstore.open({"driver": "zarr3", "kvstore": f"file://{tmp_path}/a.ome.zarr/0"}).result()
+    for source in (
+        tw.open("a.ome.zarr"),
+        tw.open("a.ome.zarr/0"),
+        tw.lazy(zarr.open_array("a.ome.zarr/0")),
+        tw.lazy(other),
+    ):
+        with pytest.raises(ValueError, match="would overwrite"):
+            tw.write(zarr.open_array(tmp_path / "a.ome.zarr/0"), tw.flip(source, "y"))
+    labels = zarr.create_array(tmp_path / "a.ome.zarr/labels/a", shape=VALUES[0].shape, dtype="uint16")
+    with pytest.warns(match="also holds"):
+        tw.write(labels, tw.open("a.ome.zarr"))
+    assert_same(labels[...], VALUES[0])

@@ -76,6 +76,7 @@ def test_names_that_are_no_sequence_are_refused(names, message):
         (noise((2, 3)), "shape"),
         (noise((2, 2), "int8"), "type"),
         (tw.Image(noise((2, 2)), nodata=3), "nodata"),
+        (tw.Image(noise((2, 2)), white=100), "white level"),
         (tw.Image(noise((2, 2)), metadata={"calibrations": [{"scale": 2}]}), "calibration"),
     ],
 )

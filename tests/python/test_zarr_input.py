@@ -286,3 +286,44 @@ def test_a_link_neither_leads_out_nor_stands_for_the_fill_value(tmp_path):
 def test_a_crop_opens_only_the_chunks_that_it_touches(tmp_path):
     store = put(tmp_path, zarr_json=array_of([2**20, 2**20], [64, 64], fill_value=7), c__0__0=b"damaged")
     assert (np.asarray(tw.open(store)[64:600, :600].compute()) == 7).all()
+
+
+@pytest.mark.filterwarnings("ignore:Consolidated metadata")
+@pytest.mark.parametrize(
+    ("names", "axes"),
+    [("time height lat lon", "tzyx"), ("time across along", "tyx"), ("lat lon energy", "yxc"), ("a b d", "yxs")],
+)
+def test_a_variable_is_found_beside_its_coordinates_with_its_axes_and_a_nodata_of_0(names, axes, tmp_path, recwarn):
+    xarray, names = pytest.importorskip("xarray"), names.split()
+    data = xarray.Dataset({"v": (names, np.ones([3] * len(names)))}, {"crs": 0, **dict.fromkeys(names, np.arange(3))})
+    data.to_zarr(tmp_path / "a", encoding={"v": {"_FillValue": 0}}, zarr_format=2)
+    found = tw.read(tmp_path / "a")
+    assert (found.axes, found.nodata) == (axes, 0)
+    assert any("place on the earth" in str(each.message) for each in recwarn) == ("lat" in names)
+    assert tw.lazy(zarr.open_array(tmp_path / "a/v")).nodata == 0
+
+
+@pytest.mark.parametrize("recipe", ["", "crop 4,2,20,20", "resize --scale 2,0.5,0.25", "pick z 1::2", "pad 3,1,0,0"])
+def test_a_thing_keeps_its_position_through_geometry(recipe, tmp_path):
+    place = [{"type": "scale", "scale": [2, 0.5, 0.5]}, {"type": "translation", "translation": [100, 200, 300]}]
+    axes = [{**PLANE[0], "name": name} for name in "zyx"]
+    put(
+        tmp_path / "a",
+        zarr_json=image_of(axes, multiscale={"datasets": [{"path": "0", "coordinateTransformations": place}]}),
+    )
+    values = np.zeros((12, 32, 32), np.float32)
+    values[4:7, 8:16, 8:16] = 1
+    zarr.create_array(tmp_path / "a/0", data=values)
+    tw.Pipeline.parse(recipe).run(tmp_path / "a", tmp_path / "b.ome.zarr")
+    found = zarr.open_group(tmp_path / "b.ome.zarr")
+    scale, shift = found.attrs["ome"]["multiscales"][0]["datasets"][0]["coordinateTransformations"]
+    weights = found["0"][...]
+    centre = [np.average(index, weights=weights) for index in np.indices(weights.shape)]
+    assert np.multiply(centre, scale["scale"]) + shift["translation"] == pytest.approx([110, 205.75, 305.75])
+
+
+def test_a_near_miss_gets_a_hint(tmp_path):
+    put(tmp_path, zarr_json=array_of([2]), other=b"text")
+    for name, message in [("zarr.json", "Name its folder"), ("*.png", "add --sequence"), ("other", "not a PNG, JPEG")]:
+        with pytest.raises(OSError, match=message):
+            tw.read(tmp_path / name)

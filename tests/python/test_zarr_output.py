@@ -269,3 +269,19 @@ def test_what_cannot_be_written_is_refused_before_anything_is_made(
     with pytest.raises((ValueError, OSError), match=message):
         tw.write(name, np.zeros(image, np.uint8), **options)
     assert not os.listdir()
+
+
+def test_a_store_is_not_replaced_around_an_input_or_an_output_nor_in_one_level(tmp_path):
+    path, values = tmp_path / "a.ome.zarr", noise((600, 600))
+    tw.write(path, values)
+    (path / "labels").mkdir()
+    tw.write({path / "labels/a.zarr": values, path / "raw.tif": values})
+    before = contents_of(path)
+    for source in (tw.open(path / "labels/a.zarr"), tw.open(path / "raw.tif"), tw.lazy(zarr.open_array(path / "1"))):
+        with pytest.raises(OSError, match="only a part"):
+            tw.write(path, source, overwrite=True)
+    with pytest.raises(ValueError, match="lies within the output"):
+        tw.write({path / "small.png": values, path: values}, overwrite=True)
+    with pytest.raises(OSError, match="one level of an OME-Zarr"):
+        tw.write(path / "0", values, format="zarr", overwrite=True)
+    assert contents_of(path) == before

@@ -113,6 +113,17 @@ destination find_store_destination(const std::filesystem::path& path, bool overw
   return target;
 }
 
+std::optional<std::filesystem::path> way_within(const std::filesystem::path& folder,
+                                                const std::filesystem::path& path) {
+  std::error_code failure;
+  const auto real = [&](const std::filesystem::path& given) {
+    return weakly_canonical(absolute(given, failure), failure);
+  };
+  const std::filesystem::path way = real(path).lexically_relative(real(folder));
+  if (folder.empty() || path.empty() || way.empty() || *way.begin() == "..") return std::nullopt;
+  return way;
+}
+
 bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second) {
   if (const auto one = identity_of(first), other = identity_of(second); one || other) return one == other;
   std::array<destination, 2> targets{};

@@ -27,6 +27,9 @@ bool has_zarr_metadata(const std::filesystem::path& folder);
 /// The same as `find_destination` for a store, which replaces only another.
 destination find_store_destination(const std::filesystem::path& path, bool overwrite);
 
+/// The way from `folder` to `path`, which need not exist, if that lies within it. It is "." for the folder itself.
+std::optional<std::filesystem::path> way_within(const std::filesystem::path& folder, const std::filesystem::path& path);
+
 /// Whether writing to the two paths would write one file, which need not exist yet. Here "-" is standard output.
 bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second);
 

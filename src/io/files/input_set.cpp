@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/files/destination.hpp"
 #include "io/reader.hpp"
 
 namespace tilewave::detail {
@@ -29,9 +30,9 @@ std::vector<const file_reader*> input_set::readers_of(const file_identity& file)
   return readers;
 }
 
-bool input_set::lies_within(const file_identity& store) const {
+bool input_set::lies_within(const std::filesystem::path& folder) const {
   return std::ranges::any_of(
-      entries_, [&](const entry& each) { return std::ranges::count(each.input->describe().stores_around, store) > 0; });
+      entries_, [&](const entry& each) { return way_within(folder, each.input->path()).value_or(".") != "."; });
 }
 
 }  // namespace tilewave::detail

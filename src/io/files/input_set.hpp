@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,8 +24,8 @@ class input_set {
   /// The readers that have `file` open.
   [[nodiscard]] std::vector<const file_reader*> readers_of(const file_identity& file) const;
 
-  /// Whether an input is an array or a group within that store.
-  [[nodiscard]] bool lies_within(const file_identity& store) const;
+  /// Whether an input is only a part of what that folder holds.
+  [[nodiscard]] bool lies_within(const std::filesystem::path& folder) const;
 
  private:
   struct entry {

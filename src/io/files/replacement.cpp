@@ -46,7 +46,7 @@ bool replacement::needs_world_file(const image_info& written) const {
 
 void replacement::check() const {
   if (!target_.replaced) return;
-  if (inputs_->lies_within({target_.replaced->st_dev, target_.replaced->st_ino}))
+  if (S_ISDIR(target_.replaced->st_mode) && inputs_->lies_within(target_.path))
     fail<file_error>("cannot replace {}, because an input is only a part of it. Write to another name.",
                      output_.string());
   for (const file_reader* input : inputs_->readers_of({target_.replaced->st_dev, target_.replaced->st_ino})) {

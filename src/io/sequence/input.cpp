@@ -56,6 +56,7 @@ class decoded_file final : public format_reader {
 /// What sets two images apart, so that they cannot be parts of one. Null if nothing does.
 const char* difference_between(const image_info& first, const image_info& other) {
   if (first.type != other.type) return "type";
+  if (first.white != other.white) return "white level";
   if (first.shape != other.shape || first.axes != other.axes) return "shape";
   if (first.alpha != other.alpha || first.metadata.stored_alpha != other.metadata.stored_alpha) return "alpha";
   const auto nodata_of = [](const image_info& image) { return marker_of(image) ? to_string(*image.nodata) : ""; };

@@ -227,6 +227,10 @@ std::string zarr_array::key_of(const shape& index) const {
   return has_key_prefix ? fmt::format("c{}{}", separator, numbers) : numbers;
 }
 
+const document& names_of_axes(const zarr_node& node) {
+  return node.version == 3 ? member(node.own, "dimension_names") : member(node.attributes, "_ARRAY_DIMENSIONS");
+}
+
 zarr_array parse_array(const zarr_node& node) {
   zarr_array array{.lengths = lengths_in(member(node.own, "shape"), "shape", 0)};
   for (int axis = 0; axis < array.lengths.rank(); ++axis) array.order.push_back(axis);
@@ -237,8 +241,7 @@ zarr_array parse_array(const zarr_node& node) {
   if (count_of(count_blocks(array.lengths, array.chunk)) > most_chunks) refuse("it is past the limit of 2^32 chunks.");
   array.fill = fill_in(member(node.own, "fill_value"), array.type);
   array.has_fill = !member(node.own, "fill_value").is_null();
-  const document& names =
-      node.version == 3 ? member(node.own, "dimension_names") : member(node.attributes, "_ARRAY_DIMENSIONS");
+  const document& names = names_of_axes(node);
   if (names.is_array() && std::ssize(names) == array.lengths.rank())
     std::transform(names.begin(), names.end(), std::back_inserter(array.axis_names), text_of);
   return array;

@@ -36,6 +36,9 @@ struct zarr_array {
   [[nodiscard]] std::string key_of(const shape& index) const;
 };
 
+/// What an array says of that, unchecked.
+const document& names_of_axes(const zarr_node& node);
+
 /// Throws `file_fault` for what is not supported, or past a limit.
 zarr_array parse_array(const zarr_node& node);
 

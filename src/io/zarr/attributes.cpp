@@ -65,8 +65,7 @@ std::optional<scalar> number_in(const document& value) {
 }
 
 void read_xarray_attributes(const zarr_node& node, const zarr_array& array, image_info& image) {
-  // In version 2 it takes the fill value for that, but others who name their axes leave the fill value at 0.
-  if (node.version == 2 && !array.axis_names.empty() && array.fill != 0)
+  if (node.version == 2 && !array.axis_names.empty() && array.has_fill && array.type != dtype::boolean)
     image.nodata = load_scalar(array.type, &array.fill);
   for (const char* name : {"missing_value", "_FillValue"}) {
     if (const std::optional<scalar> value = number_in(member(node.attributes, name))) image.nodata = value;
@@ -80,35 +79,40 @@ void read_xarray_attributes(const zarr_node& node, const zarr_array& array, imag
 }  // namespace
 
 char axis_called(std::string_view name) {
-  for (const std::string_view names : {"t|time|frame|frames|date", "z|depth|slice|slices|plane|planes|level|lev",
-                                       "c|channel|channels|ch|band|bands", "y|row|rows|lat|latitude|height|northing",
-                                       "x|col|column|columns|lon|longitude|width|easting", "s|samples|rgb|rgba"}) {
+  for (const std::string_view names :
+       {"t|time|frame|frames|date", "z|depth|slice|slices|plane|planes|level|lev",
+        "c|channel|channels|ch|band|bands|wavelength", "y|row|rows|lat|rlat|latitude|height|northing",
+        "x|col|column|columns|lon|rlon|longitude|width|easting", "s|samples|rgb|rgba"}) {
     if (std::ranges::count(split(names, '|'), lower_case(name)) > 0) return names[0];
   }
   return 0;
 }
 
 std::string with_all_axes(std::string letters, const shape& lengths) {
-  const auto is_free = [&](char letter) { return letters.find(letter) == std::string::npos; };
+  if (letters.find_first_not_of('\0') == std::string::npos) return bare_image(dtype::u8, lengths).axes;
+  // Of "height" and "lat", the later one is the rows.
   for (std::size_t axis = 0; axis < letters.size(); ++axis) {
-    if (letters.find(letters[axis]) < axis) letters[axis] = 0;
+    if (letters.rfind(letters[axis]) > axis) letters[axis] = 0;
   }
-  const std::string usual = bare_image(dtype::u8, lengths).axes;
-  for (std::size_t axis = 0; axis < letters.size(); ++axis) {
-    if (letters[axis] == 0 && is_free(usual[axis])) letters[axis] = usual[axis];
-  }
-  for (char& letter : letters) {
-    if (letter == 0) letter = *std::ranges::find_if(std::string_view("ztcsyx"), is_free);
+  for (std::size_t axis = letters.size(); axis-- > 0;) {
+    const std::string_view choices = letters.find('x') < axis ? "csztyx" : "xyztcs";
+    if (letters[axis] == 0) letters[axis] = choices[choices.find_first_not_of(letters)];
   }
   return letters;
 }
 
-image_info image_of_array(const zarr_node& node, const zarr_array& array) {
+image_info image_of_array(const zarr_node& node, const zarr_array& array, std::vector<std::string>& notes) {
   image_info image = bare_image(array.type, array.lengths);
   std::string letters;
   std::ranges::transform(array.axis_names, std::back_inserter(letters), axis_called);
   if (!letters.empty()) image = overridden(image, {.axes = with_all_axes(letters, array.lengths)});
   read_xarray_attributes(node, array, image);
+  const auto is_latitude = [](const std::string& name) { return lower_case(name).starts_with("lat"); };
+  if (node.attributes.contains("_CRS") || node.attributes.contains("grid_mapping") ||
+      std::ranges::any_of(array.axis_names, is_latitude))
+    notes.emplace_back(
+        "its coordinates and its place on the earth are not read. To keep them, make a GeoTIFF of it with "
+        "gdal_translate.");
   return image;
 }
 

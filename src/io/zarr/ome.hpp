@@ -8,6 +8,9 @@
 
 namespace tilewave::detail {
 
+/// A translation is to the first pixel's centre. It travels as ImageJ's origin, which has that centre here.
+constexpr double centre_of_pixel(char axis) { return axis == 'z' ? 0 : 0.5; }
+
 /// The images of a group. Null unless it is a list with some.
 const document& multiscales_of(const zarr_node& group);
 

@@ -64,7 +64,8 @@ std::string letters_of(const document& axes, const shape& lengths) {
   return with_all_axes(letters, lengths);
 }
 
-void read_spacings(const document& axes, const std::vector<axis_map>& maps, image_info& image) {
+void read_spacings(const document& axes, const std::vector<axis_map>& maps, image_info& image,
+                   std::vector<std::string>& notes) {
   metadata& known = image.metadata;
   const auto unit_along = [&](char name) {
     const int axis = axis_of(image, name);
@@ -86,8 +87,11 @@ void read_spacings(const document& axes, const std::vector<axis_map>& maps, imag
     const std::string unit = usual_unit(unit_along(name));
     if (!unit.empty() || known.unit.empty() || map->scale != 1)
       *spacing = converted_length(std::abs(map->scale), unit.empty() ? known.unit : unit, known.unit);
+    if (map->scale < 0)
+      notes.push_back(fmt::format("its scale along {} is negative, so positions along it change their sign.", name));
     has_origin |= map->shift != 0;
-    origin.push_back({fmt::format("{}origin", name), fmt::format("{}", 0 - map->shift / map->scale), imagej_domain});
+    origin.push_back({fmt::format("{}origin", name), fmt::format("{}", centre_of_pixel(name) - map->shift / map->scale),
+                      imagej_domain});
   }
   const auto is_one = [](std::optional<double> spacing) { return spacing.value_or(1) == 1; };
   if (known.unit.empty() && is_one(known.spacing.x) && is_one(known.spacing.y) && is_one(known.spacing.z))
@@ -168,7 +172,7 @@ image_info image_of_level(const zarr_node& group, const document& multiscale, st
   const std::vector<axis_map> maps = maps_of(multiscale, level, rank);
   metadata& known = image.metadata;
   known.items.clear();
-  read_spacings(axes, maps, image);
+  read_spacings(axes, maps, image, notes);
   known.items.insert(known.items.end(), own.items.begin(), own.items.end());
   if (const std::string name = text_of(member(multiscale, "name")); !name.empty() && name != "/")
     known.items.push_back({"Name", name, ome_domain});

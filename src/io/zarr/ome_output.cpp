@@ -39,9 +39,9 @@ document dataset_of(const image_info& image, std::size_t level) {
                                                           : known.spacing.along(name).value_or(1);
     const double factor = name == 'y' || name == 'x' ? std::ldexp(1.0, static_cast<int>(level)) : 1;
     const double origin =
-        parse_number<double>(item_value(known, imagej_domain, fmt::format("{}origin", name))).value_or(0);
+        parse_number<double>(item_value(known, imagej_domain, fmt::format("{}origin", name))).value_or(HUGE_VAL);
     scales.push_back(spacing * factor);
-    shifts.push_back(spacing * ((factor - 1) / 2 - (std::isfinite(origin) ? origin : 0)));
+    shifts.push_back(spacing * ((factor - 1) / 2 - (std::isfinite(origin) ? origin - centre_of_pixel(name) : 0)));
   }
   return {{"path", std::to_string(level)},
           {"coordinateTransformations",

@@ -20,12 +20,18 @@ constexpr int deepest_group = 32;
 
 std::string parent_of(const std::string& key) { return fs::path(key).parent_path(); }
 
+/// Whether it only labels the axes of other arrays, as xarray's and GDAL's "lat" and "spatial_ref" do.
+bool is_coordinate(const zarr_node& node) {
+  const document& names = names_of_axes(node);
+  return node.is_array && (names == document::array({fs::path(node.key).filename().native()}) ||
+                           member(node.own, "shape") == document::array());
+}
+
 /// One image of a store, and the way to it.
 class image_finder {
  public:
-  image_finder(std::shared_ptr<const zarr_store> files, const io_limits& limits, const image_options& options,
-               std::vector<file_identity> around = {})
-      : files_(std::move(files)), limits_(limits), options_(options), around_(std::move(around)) {}
+  image_finder(std::shared_ptr<const zarr_store> files, const io_limits& limits, const image_options& options)
+      : files_(std::move(files)), limits_(limits), options_(options) {}
 
   /// Null if there is no array at or below `key`.
   std::unique_ptr<reader> open(const std::string& key) {
@@ -43,8 +49,10 @@ class image_finder {
     if (depth > deepest_group || ++searched_ > most_searched)
       refuse("its groups are past the limit of 4096, or of 32 within each other. Give the path of one array.");
     if (std::optional<zarr_node> node = read_node(*files_, key);
-        node && (node->is_array || !multiscales_of(*node).is_null()))
-      return found_.push_back(std::move(*node));
+        node && (node->is_array || !multiscales_of(*node).is_null())) {
+      if (depth == 0 || !is_coordinate(*node)) found_.push_back(std::move(*node));
+      return;
+    }
     for (const std::string& name : files_->folders_in(key)) {
       if (found_.size() <= most_listed && !name.starts_with('.') && name != "__MACOSX")
         search(key_in(key, name), depth + 1);
@@ -80,7 +88,7 @@ class image_finder {
     reader::header header;
     header.format = "zarr";
     const zarr_array array = naming_key(node.key, [&] { return parse_array(node); });
-    header.image = image_of_array(node, array);
+    header.image = image_of_array(node, array, header.notes);
     read_own_attribute(node.attributes, header.image, header.notes);
     return finish(node.key, array, std::move(header));
   }
@@ -134,14 +142,12 @@ class image_finder {
   std::unique_ptr<reader> finish(const std::string& key, const zarr_array& array, reader::header header) const {
     if (leave_out_group_ && header.unread.empty()) header.unread = "it is a group around the array.";
     if (options_.level > 0 && header.unread.empty()) header.unread = "its finer levels are not read.";
-    header.stores_around = around_;
     return read_chunks(files_, key, array, std::move(header), limits_);
   }
 
   std::shared_ptr<const zarr_store> files_;
   const io_limits& limits_;
   const image_options& options_;
-  std::vector<file_identity> around_;
   std::vector<zarr_node> found_;
   i64 searched_ = 0;
   bool leave_out_group_ = false;
@@ -167,12 +173,10 @@ std::unique_ptr<reader> read_zarr_folder(const fs::path& folder, const io_limits
   fs::path root = canonical(folder, failure);
   if (failure) refuse_with_code(failure.value());
   std::string key;
-  std::vector<file_identity> around;
   for (; root.has_relative_path() && has_zarr_metadata(root.parent_path()); root = root.parent_path()) {
     key = key_in(root.filename(), key);
-    around.push_back(identity_at(root.parent_path()));
   }
-  if (auto found = image_finder(folder_store(root), limits, options, around).open(key)) return found;
+  if (auto found = read_zarr(folder_store(root), key, limits, options)) return found;
   refuse("it is a store with no array in it.");
 }
 

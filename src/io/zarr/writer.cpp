@@ -234,7 +234,20 @@ class zarr_writer final : public block_assembler {
   std::map<std::string, std::shared_ptr<shard_writer>> shards_;
 };
 
+/// The other levels would go on showing the old image.
+void check_is_no_level(const std::filesystem::path& path) {
+  std::error_code failure;
+  const std::filesystem::path real = canonical(path, failure);
+  if (failure || !has_zarr_metadata(real.parent_path())) return;
+  const zarr_node group = read_node(*folder_store(real.parent_path()), "").value_or(zarr_node{});
+  for (const document& multiscale : multiscales_of(group)) {
+    if (std::ranges::count(level_keys(group, multiscale), real.filename().native()) > 0)
+      refuse("it is one level of an OME-Zarr. Replace the whole image, or write to another name.");
+  }
+}
+
 output_plan plan_zarr(const output_request& request) {
+  check_is_no_level(request.path);
   zarr_layout layout(request);
   const shape& chunk = layout.levels[0].block;
   return {.block = chunk,
