@@ -259,18 +259,41 @@ FORMATS = {
     "pgm": ("yx", "uint8", set()),
     "pbm": ("yx", "bool", set()),
 }
+#: The axes of an image that fits, and all that the format leaves out of it.
+TILED_FORMATS = {
+    "zarr": ("tzcyxs", {"icc_profile", "exif", "xmp"}),
+    "ome.zarr": ("tzcyx", {"exif", "xmp"}),
+    "cog": ("yx", set()),
+}
+
+
+def corner(image, axes):
+    return image[tuple(slice(9) if axis in "yx" else slice(None) if axis in axes else 0 for axis in "tzcyxs")]
 
 
 def test_the_sweep_has_every_format():
     with pytest.raises(ValueError, match="unheard") as raised:
         tw.write("image.unheard", noise((2, 2)))
-    assert set(re.findall(r"\w+", str(raised.value).partition("one of")[2])) == FORMATS.keys()
+    assert set(re.findall(r"\w+(?:\.\w+)?", str(raised.value).partition("one of")[2])) == {*FORMATS, *TILED_FORMATS}
+
+
+@pytest.mark.parametrize("name", TILED_FORMATS)
+def test_a_tiled_format_names_the_little_that_it_leaves_out(name, everything, tmp_path):
+    axes, lost = TILED_FORMATS[name]
+    source = corner(everything, axes)
+    _, notes = quietly(tw.write, tmp_path / f"a.{name}", source)
+    found = tw.read(tmp_path / f"a.{name}")
+
+    assert_same(np.asarray(found).transpose([found.axes.index(axis) for axis in axes]), source)
+    assert (found.white, found.nodata) == (source.white, source.nodata)
+    assert found.metadata == {key: value for key, value in source.metadata.items() if key not in lost}
+    assert [key for key in sorted(lost) if not re.search(WORDS.get(key, key), notes, re.I)] == []
 
 
 @pytest.mark.parametrize("extension", FORMATS)
 def test_a_format_keeps_what_it_has_room_for_and_names_the_rest(extension, everything, tmp_path):
     axes, dtype, kept = FORMATS[extension]
-    source = everything[tuple(slice(9) if axis in "yx" else slice(None) if axis in axes else 0 for axis in "tzcyxs")]
+    source = corner(everything, axes)
     if kept is not None:
         source = tw.Image(np.asarray(source).astype(dtype), axes=axes, nodata=0, metadata=source.metadata)
     _, notes = quietly(tw.write, tmp_path / f"a.{extension}", source)
