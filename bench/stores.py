@@ -93,7 +93,8 @@ def pyramid_rows() -> Iterator[Row]:
 
 def tiff_rows() -> Iterator[Row]:
     tw.write("scene.tif", np.moveaxis(cells((3, 8192, 8192), 4096), 0, 2))
-    gdal = "gdal_translate -q -of COG -co COMPRESS=DEFLATE -co PREDICTOR=YES -co RESAMPLING=AVERAGE -co NUM_THREADS=ALL_CPUS"
+    settings = ["COMPRESS=DEFLATE", "PREDICTOR=YES", "RESAMPLING=AVERAGE", "NUM_THREADS=ALL_CPUS"]
+    gdal = " -co ".join(["gdal_translate -q -of COG", *settings])
     ours = making("a.tif", command("tilewave run scene.tif {} --format cog"))
     yield "COG", ours, "GDAL", making("b.tif", command(gdal + " scene.tif {}")), 1.5, ANY
     tw.write("slide.tif", np.moveaxis(cells((3, 8192, 16384), 250).astype(np.uint8), 0, 2))

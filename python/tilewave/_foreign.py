@@ -6,7 +6,7 @@ import base64
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -91,9 +91,10 @@ def reading(array: Any, nodata: Any) -> Any:
 
     def read(slices: tuple[slice, ...]) -> Any:
         part = source[slices]
-        if np.ma.is_masked(part) and nodata is None:
-            raise ValueError("lazy: the array masks some of its samples. Give nodata, which they then become.")
-        part = part.filled(nodata) if np.ma.is_masked(part) else part
+        if isinstance(part, np.ma.MaskedArray) and np.any(part.mask):
+            if nodata is None:
+                raise ValueError("lazy: the array masks some of its samples. Give nodata, which they then become.")
+            part = cast(Any, part).filled(nodata)
         return np.ascontiguousarray(np.asarray(part), described["dtype"]).reshape(-1).view(np.uint8)
 
     return _core.lazy_foreign(caller="lazy", read=read, **described)

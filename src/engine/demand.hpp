@@ -88,14 +88,14 @@ struct store_grid {
   [[nodiscard]] bool is_set() const { return steps.back() > 0; }
 
   [[nodiscard]] i64 step_along(const shape& domain, int axis) const {
-    const auto place = static_cast<std::size_t>(max_rank - domain.rank() + axis);
+    const int place = max_rank - domain.rank() + axis;
     return lengths.at(place) == domain[axis] ? steps.at(place) : 1;
   }
 
   /// Of two stores, the larger steps count.
   void add(const shape& array, const shape& chunk) {
     for (int axis = 0; axis < array.rank(); ++axis) {
-      const auto place = static_cast<std::size_t>(max_rank - array.rank() + axis);
+      const int place = max_rank - array.rank() + axis;
       if (chunk[axis] <= steps.at(place)) continue;
       lengths.at(place) = array[axis];
       steps.at(place) = chunk[axis];

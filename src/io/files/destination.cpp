@@ -119,7 +119,7 @@ std::optional<std::filesystem::path> way_within(const std::filesystem::path& fol
   const auto real = [&](const std::filesystem::path& given) {
     return weakly_canonical(absolute(given, failure), failure);
   };
-  const std::filesystem::path way = real(path).lexically_relative(real(folder));
+  std::filesystem::path way = real(path).lexically_relative(real(folder));
   if (folder.empty() || path.empty() || way.empty() || *way.begin() == "..") return std::nullopt;
   return way;
 }

@@ -36,7 +36,7 @@ inline std::string key_in(const std::string& folder, std::string_view name) {
   return folder.empty() || name.empty() ? folder + std::string(name) : fmt::format("{}/{}", folder, name);
 }
 
-std::unique_ptr<zarr_store> folder_store(const std::filesystem::path& folder);
+std::unique_ptr<zarr_store> folder_store(const std::filesystem::path& path);
 
 /// The file must outlive it.
 std::unique_ptr<zarr_store> zip_store(input_file& file);
