@@ -160,7 +160,8 @@ bool is_forced(const pass_report& pass, std::int64_t budget) {
 void expect_large_chunks(const reports& passes, std::int64_t budget) {
   for (const pass_report& pass : passes) {
     const std::int64_t least_bytes = std::min(budget / 64, 8 * kib);
-    EXPECT_TRUE(pass.chunks <= 16 * pass.lanes + pass.bytes / least_bytes || pass.memory >= 4 * least_bytes * pass.lanes || is_forced(pass, budget))
+    EXPECT_TRUE(pass.chunks <= 16 * pass.lanes + pass.bytes / least_bytes ||
+                pass.memory >= 4 * least_bytes * pass.lanes || is_forced(pass, budget))
         << to_string(pass);
     EXPECT_LE(pass.memory, budget) << to_string(pass);
   }
