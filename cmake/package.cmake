@@ -4,7 +4,7 @@
 add_library(tilewave_shared SHARED)
 add_library(tilewave::tilewave ALIAS tilewave_shared)
 foreach(layer tilewave tilewave_core tilewave_io tilewave_cpu tilewave_gpu)
-  target_sources(tilewave_shared PRIVATE $<FILTER:$<TARGET_OBJECTS:${layer}>,EXCLUDE,cmake_pch>)
+  target_sources(tilewave_shared PRIVATE $<TARGET_OBJECTS:${layer}>)
 endforeach()
 target_link_libraries(tilewave_shared PRIVATE tilewave)
 target_link_options(tilewave_shared PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)

@@ -2,6 +2,7 @@
 """Checks the project's C++, CUDA, Python and shell code, or formats it."""
 
 import argparse
+import itertools
 import json
 import os
 import re
@@ -73,6 +74,14 @@ def tidy(sources: Sequence[Path], build: Path, jobs: int) -> bool:
     if not database.exists():
         sys.exit(f"lint: {database} is missing. Run `make lint`, or name a configured folder with --build.")
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in json.loads(database.read_text())}
+    # The build compiles a folder's first source with the others included, and so they are checked.
+    leaders = {
+        Path(joined).resolve(): first
+        for first, command in commands.items()
+        for flag, joined in itertools.pairwise(shlex.split(command))
+        if flag == "-include"
+    }
+    sources = sorted({leaders.get(source, source) for source in sources})
     # The compiler's own warnings are the build's business.
     start = [llvm_tool("clang-tidy"), "--quiet", *(f"--extra-arg={flag}" for flag in ["-w", *INCLUDE_FLAGS])]
 

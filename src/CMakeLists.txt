@@ -11,8 +11,8 @@ tilewave_layer(tilewave_core core/*.cpp)
 target_link_libraries(tilewave_core PUBLIC fmt::fmt Threads::Threads PRIVATE ${UNISTRING_LIBRARY})
 target_include_directories(tilewave_core SYSTEM PRIVATE ${UNISTRING_INCLUDE_DIR})
 target_compile_definitions(tilewave_core PUBLIC TILEWAVE_HAS_CUDA=$<BOOL:${TILEWAVE_HAS_CUDA}>)
-tilewave_precompile(tilewave_core <fmt/format.h>)
 set_source_files_properties(core/text.cpp PROPERTIES COMPILE_DEFINITIONS TILEWAVE_VERSION="${PROJECT_VERSION}")
+tilewave_join(tilewave_core)
 
 add_subdirectory(io)
 
@@ -43,16 +43,15 @@ target_link_libraries(tilewave_gpu PUBLIC tilewave_core)
 
 tilewave_layer(tilewave engine/*.cpp)
 target_link_libraries(tilewave PUBLIC tilewave_core PRIVATE tilewave_io tilewave_cpu tilewave_gpu)
-tilewave_precompile(tilewave <engine/node.hpp> <engine/context.hpp> <fmt/format.h>)
+tilewave_join(tilewave)
 
 # Nothing refers to an operation's description, which adds itself when it is loaded. So programs get these as objects,
 # for the linker would leave them in an archive.
 file(GLOB sources CONFIGURE_DEPENDS graph/*.cpp operations/*/*.cpp recipe/*.cpp)
 add_library(tilewave_operations OBJECT ${sources})
 target_link_libraries(tilewave_operations PRIVATE tilewave_core)
-tilewave_precompile(tilewave_operations <graph/describe.hpp> <tilewave/pipeline.hpp> <fmt/ranges.h>)
-# CMake counts a precompiled header among the objects.
-target_link_libraries(tilewave INTERFACE $<FILTER:$<TARGET_OBJECTS:tilewave_operations>,EXCLUDE,cmake_pch>)
+tilewave_join(tilewave_operations)
+target_link_libraries(tilewave INTERFACE $<TARGET_OBJECTS:tilewave_operations>)
 add_dependencies(tilewave tilewave_operations)
 # The threads of the pool outlive a dlclose, so the code that they run must too.
 target_link_options(tilewave INTERFACE LINKER:-z,nodelete)

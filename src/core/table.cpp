@@ -23,9 +23,9 @@ template <class Values>
 const Values& values_named(const std::vector<table_column>& columns, std::string_view name, const char* kind) {
   const auto found = std::ranges::find(columns, name, &table_column::name);
   if (found == columns.end()) {
-    std::vector<std::string> names(columns.size());
-    std::ranges::transform(columns, names.begin(), &table_column::name);
-    checker("table").refuse("there is no column \"{}\", only {}.", name, fmt::join(names, ", "));
+    std::vector<std::string> known(columns.size());
+    std::ranges::transform(columns, known.begin(), &table_column::name);
+    checker("table").refuse("there is no column \"{}\", only {}.", name, fmt::join(known, ", "));
   }
   if (!std::holds_alternative<Values>(found->values))
     checker("table").refuse("the column \"{}\" does not hold {}.", name, kind);

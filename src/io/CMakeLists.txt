@@ -9,7 +9,6 @@ find_package(nlohmann_json 3.9 REQUIRED)
 tilewave_layer(tilewave_io *.cpp */*.cpp)
 target_link_libraries(tilewave_io PUBLIC tilewave_core
   PRIVATE PkgConfig::codecs pugixml::pugixml nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-tilewave_precompile(tilewave_io <io/fault.hpp> <io/reader.hpp> <fmt/ranges.h>)
 
 set_source_files_properties(tiff/libtiff.cpp PROPERTIES INCLUDE_DIRECTORIES "${TIFF_INCLUDE_DIRS}")
 list(TRANSFORM openjpeg_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE openjpeg_includes)
@@ -31,3 +30,4 @@ endif()
 # These hold plain loops over samples, which g++ vectorises only at -O3.
 set_source_files_properties(samples/samples.cpp png/filter.cpp tiff/predictor.cpp blocks/halving.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+tilewave_join(tilewave_io)

@@ -1,5 +1,6 @@
 # These run the real program, as a user's shell would, and link nothing of it.
 tilewave_test(test_command SOURCES *.cpp)
+tilewave_join(test_command)
 add_dependencies(test_command tilewave_command)
 
 add_dependencies(test_command tilewave-reference)

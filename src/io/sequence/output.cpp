@@ -9,7 +9,7 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr i64 most_files = i64{1} << 20;
+constexpr i64 most_outputs = i64{1} << 20;
 
 /// `text`, with what `fill(axis, digits)` gives in place of each field.
 std::string with_fields(std::string_view text, const std::function<std::string(char, int)>& fill) {
@@ -58,7 +58,7 @@ output_files::output_files(std::filesystem::path path, image_info image)
       fail("cannot write {}: the result has no axis {}, only \"{}\".", path_.string(), axis, image_.axes);
   }
   numbered_ = leading(image_.shape, static_cast<int>(axes.size()));
-  if (is_sequence() && (image_.shape.count() == 0 || count() > most_files))
+  if (is_sequence() && (image_.shape.count() == 0 || count() > most_outputs))
     fail("cannot write {}: a sequence has from 1 to 2^20 files, and none is empty.", path_.string());
 }
 

@@ -100,11 +100,11 @@ void claim_eight_bits(byte_vector& file) {
   }
 }
 
-using block = std::array<double, DCTSIZE2>;
+using dct_block = std::array<double, DCTSIZE2>;
 
 /// The inverse cosine transform of each row, as the columns of the result.
-block transform_rows(const block& rows) {
-  static const block basis = [] {
+dct_block transform_rows(const dct_block& rows) {
+  static const dct_block basis = [] {
     // The cosines of multiples of pi / 16, so that no result depends on the maths library.
     constexpr std::array cosines{1.0,
                                  0.98078528040323044,
@@ -115,7 +115,7 @@ block transform_rows(const block& rows) {
                                  0.38268343236508978,
                                  0.19509032201612825,
                                  0.0};
-    block weights{};
+    dct_block weights{};
     for (std::size_t at = 0; at < weights.size(); ++at) {
       const std::size_t turn = at % DCTSIZE == 0 ? 4 : (2 * (at / DCTSIZE) + 1) * (at % DCTSIZE) % 32;
       const std::size_t half = std::min(turn, 32 - turn);
@@ -123,7 +123,7 @@ block transform_rows(const block& rows) {
     }
     return weights;
   }();
-  block columns{};
+  dct_block columns{};
   for (std::size_t at = 0; at < columns.size(); ++at) {
     for (std::size_t term = 0; term < DCTSIZE; ++term)
       columns[at] += basis[at / DCTSIZE * DCTSIZE + term] * rows[at % DCTSIZE * DCTSIZE + term];
@@ -141,7 +141,7 @@ std::vector<i32> samples_of(jpeg_decompress_struct& codec, const jpeg_component_
     const JBLOCK* const row =
         *codec.mem->access_virt_barray(reinterpret_cast<j_common_ptr>(&codec), blocks, y, 1, FALSE);
     for (std::size_t x = 0; x < component.width_in_blocks; ++x) {
-      block values{};
+      dct_block values{};
       for (std::size_t at = 0; at < values.size(); ++at)
         values[at] = static_cast<double>(row[x][at]) * component.quant_table->quantval[at];
       values = transform_rows(transform_rows(values));

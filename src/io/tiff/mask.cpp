@@ -18,7 +18,7 @@ constexpr std::size_t most_edges = std::size_t{1} << 26;
 constexpr i64 piece_bytes = 16 * kib;
 
 /// Null for a segment that was never written.
-std::unique_ptr<segment_stream> open_segment(input_file& file, const tiff_page& page, segment_extent extent) {
+std::unique_ptr<segment_stream> open_mask_segment(input_file& file, const tiff_page& page, segment_extent extent) {
   if (extent.bytes == 0) return nullptr;
   return decompress(page.codec, [&file, extent, piece = byte_vector()]() mutable -> byte_span {
     piece = file.read(extent.offset, std::min(extent.bytes, piece_bytes));
@@ -39,7 +39,7 @@ std::shared_ptr<const pixel_mask> decode_mask(input_file& file, const tiff_page&
   for (i64 band = 0; band < page.bands(); ++band) {
     std::vector<std::unique_ptr<segment_stream>> streams;
     for (const segment_extent& extent : page.extents(page.index_of(0, band, 0), page.columns()))
-      streams.push_back(open_segment(file, page, extent));
+      streams.push_back(open_mask_segment(file, page, extent));
     for (i64 y = band * page.segment_height; y < band * page.segment_height + page.rows_in(band); ++y) {
       if (y % 64 == 0) file.limits().check_cancelled();
       for (i64 column = 0; const std::unique_ptr<segment_stream>& stream : streams) {

@@ -43,7 +43,7 @@ std::optional<lazy> calibrated_first(std::string_view name, std::span<const vert
   return lazy(make_vertex(step_named(name), typed, {real(inputs[0]), real(inputs[1])}));
 }
 
-image_info infer(const inference& in, point_op op, const binary_arguments& options) {
+image_info infer_binary(const inference& in, point_op op, const binary_arguments& options) {
   const image_info& input = in.image();
   const image_info* const other = in.inputs.size() > 1 ? &in.image(1) : nullptr;
   if (other != nullptr) check_second_image(in);
@@ -82,13 +82,13 @@ described<binary_arguments> describe_binary(const arithmetic_step& declared, poi
       .may_expand_to([name = declared.name](std::span<const vertex_ptr> inputs, const binary_arguments& options) {
         return calibrated_first(name, inputs, options);
       })
-      .infer([op](const inference& in, const binary_arguments& options) { return infer(in, op, options); })
+      .infer([op](const inference& in, const binary_arguments& options) { return infer_binary(in, op, options); })
       .needs(
           [](const vertex& self, std::size_t port, const binary_arguments&) { return overlay_footprint(self, port); })
       .lower([op](const lowering& in, const binary_arguments& options) { return lower(in, op, options); });
 }
 
-const std::array descriptions{
+const std::array binary_descriptions{
     describe_binary(add, point_op::add, "Add a number or an image", "add 20"),
     describe_binary(subtract, point_op::subtract, "Subtract a number or an image", "subtract dark.png --dtype i32"),
     describe_binary(multiply, point_op::multiply, "Multiply by a number or an image", "multiply 1.5"),

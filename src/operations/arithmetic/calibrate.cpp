@@ -75,7 +75,7 @@ dtype type_of(const image_info& input, const arithmetic_options& options) {
   return options.dtype.value_or(real_type_for(input.type));
 }
 
-image_info infer(const inference& in, const arithmetic_options& options) {
+image_info infer_calibrate(const inference& in, const arithmetic_options& options) {
   const image_info& input = in.image();
   if (input.metadata.calibration_lost)
     in.check.refuse(
@@ -85,7 +85,7 @@ image_info infer(const inference& in, const arithmetic_options& options) {
   return with_calibrated_values(input, type_of(input, options));
 }
 
-node_ptr lower(const lowering& in, const arithmetic_options&) {
+node_ptr lower_calibrate(const lowering& in, const arithmetic_options&) {
   if (!is_calibrated(in.info())) return cast_node(in.image(), in.result(), false);
   const bool has_curve =
       std::ranges::any_of(in.info().metadata.calibrations, [](const calibration& band) { return band.curve != 0; });
@@ -94,7 +94,7 @@ node_ptr lower(const lowering& in, const arithmetic_options&) {
   return point_node(exact, rounding, in.result());
 }
 
-const auto description =
+const auto calibrate_description =
     describe(calibrate, step_family::arithmetic, "Apply the image's calibration, or its scale and offset")
         .details(
             "The result is f32, or f64 for f64 and for integers of over 16 bits. An image that has no calibration "
@@ -105,10 +105,10 @@ const auto description =
           if (options.dtype && !is_float(*options.dtype))
             check.refuse("the result is a float, not {0}. Add \"cast {0}\" after it.", to_string(*options.dtype));
         })
-        .infer(infer)
+        .infer(infer_calibrate)
         .pointwise()
         .masks(mask_rule::stays)
-        .lower(lower);
+        .lower(lower_calibrate);
 
 }  // namespace
 }  // namespace tilewave::detail

@@ -16,7 +16,7 @@ struct cast_arguments : cast_options {
 
 constexpr step<cast_arguments> cast_step{"cast"};
 
-image_info infer(const inference& in, const cast_arguments& options) {
+image_info infer_cast(const inference& in, const cast_arguments& options) {
   image_info result = cast_info(in.image(), options.type, options.rescale);
   if (cast_spares_alpha(in.image(), result, options.rescale)) check_alpha_is_known(in.check, in.image());
   if (in.image().metadata.classes && options.type == dtype::u8 && size_of(in.image().type) > 2)
@@ -24,7 +24,7 @@ image_info infer(const inference& in, const cast_arguments& options) {
   return result;
 }
 
-const auto description =
+const auto cast_description =
     describe(cast_step, step_family::arithmetic, "Change the type, rounding to nearest and saturating")
         .details(
             "Ties go to even, and NaN becomes 0. A cast to bool is true for what is neither zero, NaN nor missing. "
@@ -32,7 +32,7 @@ const auto description =
         .example("cast u8 --rescale")
         .parameter(&cast_arguments::type, positional({"dtype", "T", "Such as u8, u16, i32 or f32"}))
         .parameter(&cast_arguments::rescale, {"rescale", "", "Map white to white instead of keeping the values"})
-        .infer(infer)
+        .infer(infer_cast)
         .pointwise()
         .masks(mask_rule::stays)
         .lower([](const lowering& in, const cast_arguments& options) {

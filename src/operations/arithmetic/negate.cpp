@@ -23,20 +23,20 @@ dtype signed_type(dtype input) {
   }
 }
 
-image_info infer(const inference& in, const arithmetic_options& options) {
+image_info infer_negate(const inference& in, const arithmetic_options& options) {
   const dtype type = options.dtype.value_or(signed_type(in.image().type));
   check_result_type(in.check, in.image().type, type);
   check_alpha_is_known(in.check, in.image());
   return combined_info(point_op::multiply, in.image(), nullptr, type);
 }
 
-const auto description =
+const auto negate_description =
     describe(negate_step, step_family::arithmetic, "Change the sign, which gives a signed type")
         .details("By default an unsigned type becomes the next wider signed one, up to i64.")
         .with_array_form()
         .parameter(&arithmetic_options::dtype, {"dtype", "T", "The result's type, such as i32 or f32"})
         .typed_by_output(&arithmetic_options::dtype)
-        .infer(infer)
+        .infer(infer_negate)
         .pointwise()
         .masks(mask_rule::stays)
         .lower([](const lowering& in, const arithmetic_options&) {

@@ -9,16 +9,16 @@
 
 namespace tilewave::detail {
 
-neighbours keys_around(const scalar& bound, dtype type) {
+bound_keys keys_around(const scalar& bound, dtype type) {
   const default_float_mode mode;
-  return with_type(type, [&]<class T>(T) -> neighbours {
+  return with_type(type, [&]<class T>(T) -> bound_keys {
     if constexpr (is_real<T>) {
       const T nearest = bound.as<T>();
-      const neighbours own = magnitude_bits(nearest) == 0 ? neighbours{sign_bit<T> - 1U, sign_bit<T>}
-                                                          : neighbours{to_key(nearest), to_key(nearest)};
+      const bound_keys own = magnitude_bits(nearest) == 0 ? bound_keys{sign_bit<T> - 1U, sign_bit<T>}
+                                                          : bound_keys{to_key(nearest), to_key(nearest)};
       const scalar value = load_scalar(type, &nearest);
       if (value < bound) return {own.at_most + 1, own.at_most};
-      return value > bound ? neighbours{own.at_least, own.at_least - 1} : own;
+      return value > bound ? bound_keys{own.at_least, own.at_least - 1} : own;
     } else {
       const double real = std::clamp(bound.as<double>(), -0x1p70, 0x1p70);
       const i128 lowest = lowest_of(dtype_of<T>);

@@ -10,7 +10,7 @@ namespace tilewave::detail {
 
 /// The keys (see `to_key`) of the first value that is not less than a bound and of the last that is not greater. For an
 /// integer type they may lie outside the type's keys.
-struct neighbours {
+struct bound_keys {
   i128 at_least;
   i128 at_most;
 
@@ -18,7 +18,7 @@ struct neighbours {
 };
 
 /// `bound` is not NaN.
-neighbours keys_around(const scalar& bound, dtype type);
+bound_keys keys_around(const scalar& bound, dtype type);
 
 /// The greatest value of `type` that is not above `bound`, or one less than an integer type's lowest if there is none.
 scalar greatest_at_most(const scalar& bound, dtype type);

@@ -12,7 +12,7 @@ using namespace detail;
 
 constexpr plain_step invert_step{{"invert-permutation"}};
 
-const auto description =
+const auto permute_description =
     describe(invert_step, step_family::arrays, "Invert a permutation of 0 to n - 1")
         .details("The result has `out[p[i]] = i`. An index that is out of range or repeated is an error.")
         .flattens()
@@ -30,7 +30,7 @@ struct gather_arguments {
 
 constexpr step<gather_arguments> gather_step{"gather"};
 
-image_info infer(const inference& in, const gather_arguments& options) {
+image_info infer_permute(const inference& in, const gather_arguments& options) {
   const image_info& input = in.image();
   check_indices(in.check, in.image(1).type);
   shape lengths = in.image(1).shape;
@@ -41,13 +41,13 @@ image_info infer(const inference& in, const gather_arguments& options) {
   return rearranged_image(input, input.type, lengths, options.letter, true);
 }
 
-node_ptr lower(const lowering& in, const gather_arguments& options) {
+node_ptr lower_permute(const lowering& in, const gather_arguments& options) {
   if (options.letter == 0) return gathered(in.call, "gather", in.samples(), in.samples(1));
   return gathered(in.call, "gather", in.samples(), flattened(in.samples(1)), axis_of(in.info(), options.letter));
 }
 
 const auto gather_along_axis =
-    describe_part<gather_arguments>("gather").with_unplaced_inputs().infer(infer).lower(lower);
+    describe_part<gather_arguments>("gather").with_unplaced_inputs().infer(infer_permute).lower(lower_permute);
 
 const auto gather_description =
     describe(gather_step, step_family::arrays, "Take the elements, or the whole rows, that indices name")
@@ -63,8 +63,8 @@ const auto gather_description =
         })
         .flattens()
         .with_unplaced_inputs()
-        .infer(infer)
-        .lower(lower);
+        .infer(infer_permute)
+        .lower(lower_permute);
 
 }  // namespace
 

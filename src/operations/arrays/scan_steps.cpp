@@ -16,7 +16,7 @@ using scan_arguments = with_lines<scan_options>;
 constexpr step<scan_arguments> scan_step{"scan"};
 constexpr plain_step offsets_step{{"offsets"}};
 
-image_info infer(const inference& in, const scan_arguments& options) {
+image_info infer_scan(const inference& in, const scan_arguments& options) {
   return lines_result(in, options.letter, scanned_type(in.image().type, options), false);
 }
 
@@ -36,7 +36,7 @@ const auto scan_description = with_line_parameters(
         .parameter(&scan_options::op, {.name = "op", .help = "What to accumulate", .words = {"sum", "min", "max"}})
         .parameter(&scan_options::exclusive, {"exclusive", "", "Leave each element out of its own result"})
         .parameter(&scan_options::dtype, {"dtype", "T", "The type of a sum, in which integers wrap"}),
-    infer, lower);
+    infer_scan, lower);
 
 const auto offsets_description =
     describe(offsets_step, step_family::arrays, "Turn n counts into n + 1 offsets")

@@ -22,7 +22,7 @@ struct select_arguments : select_options {
 
 constexpr step<select_arguments> select_step{"select"};
 
-node_ptr lower(const lowering& in, const select_arguments& given) {
+node_ptr lower_select(const lowering& in, const select_arguments& given) {
   select_options options = given;
   options.nodata = in.info().nodata;
   if (in.inputs.size() == 1) return selected(in.call, in.samples(), nullptr, options);
@@ -31,7 +31,7 @@ node_ptr lower(const lowering& in, const select_arguments& given) {
                   options);
 }
 
-image_info infer(const inference& in, const select_arguments& options) {
+image_info infer_select(const inference& in, const select_arguments& options) {
   const image_info& input = in.image();
   compile_selection(input.type, options);
   if (in.inputs.size() > 1 && knows_lengths(in)) check_mask_shape(shape_beside(input, *in.inputs[1]), input.shape);
@@ -42,7 +42,7 @@ parameter_description bound(std::string name, std::string help, inexact_number i
   return {.name = std::move(name), .placeholder = "V", .help = std::move(help), .inexact = inexact};
 }
 
-const auto description =
+const auto select_description =
     describe(select_step, step_family::arrays, "Keep the values that meet every condition, in order")
         .details(
             "A bound is compared exactly, whatever the type of the samples. NaN meets only `ne`, and nodata is never "
@@ -67,9 +67,9 @@ const auto description =
         .flattens()
         .masks(mask_rule::widens)
         .with_open_length()
-        .infer(infer)
+        .infer(infer_select)
         .needs([](const vertex&, std::size_t, const select_arguments&) { return footprint::folded(); })
-        .lower(lower);
+        .lower(lower_select);
 
 }  // namespace
 

@@ -235,7 +235,7 @@ class compiler {
   calc_layout layout_;
 };
 
-calculation expand(std::span<const vertex_ptr> inputs, const calc_arguments& options) {
+calculation expand_calc(std::span<const vertex_ptr> inputs, const calc_arguments& options) {
   std::map<std::string, vertex_ptr> images;
   if (!is_given(options, "p")) images["p"] = inputs[0];
   for (std::size_t port = 1; const named_input& value : options.values) {
@@ -260,7 +260,7 @@ calculation expand(std::span<const vertex_ptr> inputs, const calc_arguments& opt
   return {with_samples_of("calc", opacity, computed, std::move(result)).vertex(), made->is_condition};
 }
 
-const auto description =
+const auto calc_description =
     describe(calc_step, step_family::arithmetic, "Evaluate a formula of images, bands and positions")
         .details(
             "`p` is the current image, `p[2]` or `p[\"nir\"]` one of its channels or bands, and any other image is "
@@ -279,7 +279,7 @@ const auto description =
           options.parsed = std::make_shared<const expression>(parse_expression(options.text));
         })
         .may_expand_to([](std::span<const vertex_ptr> inputs, const calc_arguments& options) {
-          return lazy(expand(inputs, options).result);
+          return lazy(expand_calc(inputs, options).result);
         });
 
 /// The step on values that the caller has named. Its input is the first image.
@@ -312,7 +312,7 @@ calculation detail::calculate(expression parsed, std::vector<named_input> values
     if (const auto* image = std::get_if<lazy>(&value.image.value())) inputs.push_back(image->vertex());
   }
   inputs.insert(inputs.begin(), vertex_ptr(inputs.at(0)));
-  return expand(inputs, {{}, "", std::make_shared<const expression>(std::move(parsed)), std::move(values)});
+  return expand_calc(inputs, {{}, "", std::make_shared<const expression>(std::move(parsed)), std::move(values)});
 }
 
 lazy lazy_calc(std::string_view expression, const std::vector<named_input>& values, const calc_options& options) {

@@ -26,7 +26,7 @@ integer_range of_power(const integer_range& base, const integer_range& exponent)
   return base.holds(0) ? ends.joined({0, 0}) : ends;
 }
 
-integer_range of_bits(calc_op op, const integer_range& a, const integer_range& b) {
+integer_range range_of_bits(calc_op op, const integer_range& a, const integer_range& b) {
   if (op == calc_op::bit_and && (a.low >= 0 || b.low >= 0))
     return {0, std::min(a.low >= 0 ? a.high : b.high, b.low >= 0 ? b.high : a.high)};
   const integer_range all = a.joined(b);
@@ -51,7 +51,7 @@ integer_range range_of(calc_op op, const integer_range& a, const integer_range& 
     case calc_op::power: return of_power(a, b);
     case calc_op::bit_and:
     case calc_op::bit_or:
-    case calc_op::bit_xor: return of_bits(op, a, b);
+    case calc_op::bit_xor: return range_of_bits(op, a, b);
     default: return at_corners(op, a, {b.low, b.high});
   }
 }

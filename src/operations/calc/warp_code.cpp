@@ -141,18 +141,18 @@ class warp_writer {
       latest_ = position;
       return;
     }
-    warp_form form;
+    warp_form shape;
     u64 operand = 0;
     if (each.operand_count > 1) {
       const bool swaps = second >= 0 && (first < 0 || (second == latest_ && first != latest_));
       if (swaps) std::swap(first, second);
-      form = {.is_reversed = swaps && !is_commutative(each.made.op), .has_constant = second < 0};
+      shape = {.is_reversed = swaps && !is_commutative(each.made.op), .has_constant = second < 0};
       operand = second < 0 ? bits_of_constant(second) : slot_of(second);
     }
-    const int other = each.operand_count > 2 ? slot_of(condition) : form.number();
+    const int other = each.operand_count > 2 ? slot_of(condition) : shape.number();
     const u16 start = start_from(first, position);
     replace_latest(position, position);
-    append(warp_step::route_of(each.made.op, each.made.how, form), start, other, operand);
+    append(warp_step::route_of(each.made.op, each.made.how, shape), start, other, operand);
   }
 
   void write_effect(int position) {

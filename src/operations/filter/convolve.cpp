@@ -30,7 +30,7 @@ std::vector<double> checked_weights(const checker& check, const const_view& kern
 }
 
 /// A kernel in memory is copied, so that it need not outlive the call.
-void check_options(const checker& check, convolve_arguments& options) {
+void check_convolve_options(const checker& check, convolve_arguments& options) {
   const operand::choice& given = options.kernel.value();
   if (std::holds_alternative<scalar>(given)) check.refuse("the kernel must be an array or a file, not a number.");
   // A vertex has the axes in the usual order, as it does for a file or a name.
@@ -48,14 +48,14 @@ per_axis<i64> size_of_kernel(const image_info& kernel) {
   return size_of_window(checker("convolve"), "kernel", kernel.shape);
 }
 
-image_info infer(const inference& in, const convolve_arguments&) {
+image_info infer_convolve(const inference& in, const convolve_arguments&) {
   check_filter_input(in.check, in.image(), size_of_kernel(in.image(1))[along_z] > 1 ? "Give a kernel of two" : "");
   if (in.image().type == dtype::boolean && in.image().shape.count() > 0)
     in.check.refuse("a mask cannot hold the sums. Add \"cast u8\" or \"cast f32\" first.");
   return with_other_values(in.image());
 }
 
-std::optional<lazy> expand(std::span<const vertex_ptr> inputs, const convolve_arguments& options) {
+std::optional<lazy> expand_convolve(std::span<const vertex_ptr> inputs, const convolve_arguments& options) {
   const auto plain = [&](bool takes_magnitudes) -> plain_filter {
     const convolve_arguments part{{options.border}, options.kernel, takes_magnitudes};
     return [&inputs, part](const lazy& image) {
@@ -90,7 +90,7 @@ void to_magnitudes(std::vector<double>& weights, const per_axis<i64>& size) {
   weights[static_cast<std::size_t>((z / 2 * y + y / 2) * x + x / 2)] += 0x1p-100;
 }
 
-node_ptr lower(const lowering& in, const convolve_arguments& options) {
+node_ptr lower_convolve(const lowering& in, const convolve_arguments& options) {
   std::vector<double> weights = weights_of(in, options);
   if (options.takes_magnitudes) to_magnitudes(weights, size_of_kernel(in.info(1)));
   if (in.info().shape.count() == 0) return in.samples();
@@ -98,7 +98,7 @@ node_ptr lower(const lowering& in, const convolve_arguments& options) {
   return filtered(in.call, in.image(), {"convolve", options.border, stages});
 }
 
-const auto description =
+const auto convolve_description =
     describe(convolve_step, step_family::filter, "Convolve with a kernel of two or three dimensions")
         .details(
             "The result has the input's type, so cast to a float first for a kernel with negative weights. Alpha stays "
@@ -107,12 +107,12 @@ const auto description =
         .input(&convolve_arguments::kernel, positional({"kernel", "KERNEL.npy", "Weights with the axes yx or zyx"}))
         .parameter(&convolve_arguments::border, border_parameter())
         .parameter(&convolve_arguments::skip_nodata, skip_nodata_parameter())
-        .check(check_options)
+        .check(check_convolve_options)
         .with_unplaced_inputs()
-        .may_expand_to(expand)
-        .infer(infer)
+        .may_expand_to(expand_convolve)
+        .infer(infer_convolve)
         .needs(needs)
-        .lower(lower);
+        .lower(lower_convolve);
 
 }  // namespace
 

@@ -17,7 +17,7 @@ struct partial_options {
   filter_border border = filter_border::reflect;
 };
 
-stage_list stages(const image_info& image, const partial_options& options) {
+stage_list derivatives_stages(const image_info& image, const partial_options& options) {
   return gaussian_stages(image, options.sigma, options.border, options.orders);
 }
 
@@ -25,7 +25,7 @@ const auto partial =
     runs_as(describe_part<partial_options>("derivative").infer([](const inference& in, const partial_options&) {
       return in.image();
     }),
-            stages);
+            derivatives_stages);
 
 /// Of floats with NaN for nodata.
 lazy summed(const lazy& image, const derivative_options& options, int order) {
@@ -70,7 +70,7 @@ described<derivative_options> derivative(const step<derivative_options>& declare
       });
 }
 
-const std::array descriptions{
+const std::array derivatives_descriptions{
     derivative(laplacian, "Give the Laplacian of a Gaussian", 2)
         .details("The result is f32, and negative on bright spots. A sigma of zero leaves that axis out."),
     derivative(gradient, "Give the magnitude of a Gaussian's gradient", 1)

@@ -14,7 +14,7 @@
 namespace tilewave::detail {
 namespace {
 
-stage_list stages(const image_info&, const box_options& options) {
+stage_list entropy_stages(const image_info&, const box_options& options) {
   const per_axis<i64> size = for_each_axis<i64>(options.size, 1);
   const i64 taps = size[0] * size[1] * size[2];
   const auto term = [](i64 count) {
@@ -43,7 +43,7 @@ const auto count_levels =
     runs_as(describe_part<box_options>("entropy-filter").infer([](const inference& in, const box_options&) {
       return with_new_values(in.image(), dtype::f32);
     }),
-            stages);
+            entropy_stages);
 
 const auto find_range = describe_part<no_options>("entropy-filter")
                             .infer([](const inference&, no_options) { return numbers_info{}; })
@@ -63,7 +63,7 @@ const auto to_levels =
           return levels_within(in.call, in.samples(), {in.measured(1).values.at(0), in.measured(1).values.at(1)});
         });
 
-lazy expand(const lazy& input, const box_options& options) {
+lazy expand_entropy(const lazy& input, const box_options& options) {
   const std::string name = "entropy-filter";
   const image_info& image = info_of(input);
   check_filter_input<i64>(checker(name), image, "size", options.size, 1);
@@ -81,7 +81,7 @@ lazy expand(const lazy& input, const box_options& options) {
   return image.alpha ? with_samples_of(name, input, result, meaning) : result;
 }
 
-const auto description =
+const auto entropy_description =
     describe_box(entropy_filter, "Give the entropy of a window, which is high on texture", 9)
         .details(
             "The result is f32, in bits. The levels are u8's own, or else 256 from the image's minimum to its maximum.")
@@ -89,7 +89,7 @@ const auto description =
         .check([](const checker& check, const box_options& options) {
           check_size(check, "size", options.size, entropy_kernel::most_taps);
         })
-        .expands_to(expand);
+        .expands_to(expand_entropy);
 
 }  // namespace
 }  // namespace tilewave::detail

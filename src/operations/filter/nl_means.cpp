@@ -37,7 +37,7 @@ double samples_within(const per_axis<i64>& radius) {
   return static_cast<double>((2 * radius[0] + 1) * (2 * radius[1] + 1) * (2 * radius[2] + 1));
 }
 
-node_ptr lower(const lowering& in, const nl_means_options& options) {
+node_ptr lower_nl_means(const lowering& in, const nl_means_options& options) {
   const radii sides(options);
   nl_means_kernel how;
   std::ranges::copy(sides.patch, how.patch);
@@ -65,9 +65,9 @@ const auto denoise =
         .needs([](const vertex& self, std::size_t, const nl_means_options& options) {
           return footprint_around(radii(options).window(), self.image());
         })
-        .lower(lower);
+        .lower(lower_nl_means);
 
-lazy expand(const lazy& input, const nl_means_options& options) {
+lazy expand_nl_means(const lazy& input, const nl_means_options& options) {
   const checker check("nl-means");
   const image_info& image = info_of(input);
   check_filter_input(check, image, radii(options).window()[along_z] > 1 ? "Give the patch and the search as Y,X" : "");
@@ -82,7 +82,7 @@ lazy expand(const lazy& input, const nl_means_options& options) {
              : result;
 }
 
-void check_options(const checker& check, const nl_means_options& options) {
+void check_nl_means_options(const checker& check, const nl_means_options& options) {
   if (!(options.strength >= 1e-30 && options.strength <= 1e30))
     check.refuse("the strength must be from 1e-30 to 1e30, not {}. Start with the noise's standard deviation.",
                  options.strength);
@@ -90,7 +90,7 @@ void check_options(const checker& check, const nl_means_options& options) {
   if (!options.search.empty()) check_size(check, "search", options.search, most_searched);
 }
 
-const auto description =
+const auto nl_means_description =
     describe(nl_means, step_family::filter, "Remove noise by averaging the pixels whose surroundings look alike")
         .details(
             "These are non-local means. Three values for the patch or the search make them three-dimensional, with the "
@@ -111,8 +111,8 @@ const auto description =
             {.name = "search", .placeholder = "[Z,]Y,X|N", .help = "The window that is averaged, if not 23", .most = 3},
             as_window)
         .parameter(&nl_means_options::border, border_parameter())
-        .check(check_options)
-        .expands_to(expand);
+        .check(check_nl_means_options)
+        .expands_to(expand_nl_means);
 
 }  // namespace
 }  // namespace tilewave::detail

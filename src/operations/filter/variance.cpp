@@ -60,7 +60,7 @@ const auto estimate_noise =
                               .first}};
         });
 
-void check_options(const checker& check, const box_options& options) {
+void check_variance_options(const checker& check, const box_options& options) {
   check_size(check, "size", options.size, max_taps);
 }
 
@@ -68,7 +68,7 @@ described<box_options> spread(const step<box_options>& declared, std::string sum
   return describe_box(declared, std::move(summary), 5)
       .details("The result is f32. It is over the window's n samples, never negative, and right on any offset.")
       .changes_quantity()
-      .check(check_options)
+      .check(check_variance_options)
       .expands_to([=](const lazy& input, const box_options& options) {
         const std::string name(declared.name);
         const image_info& image = info_of(input);
@@ -100,7 +100,7 @@ lazy expand_wiener(const lazy& input, const wiener_options& options) {
   return has_alpha ? with_samples_of("wiener", input, result, stored_like(info_of(input), info_of(result))) : result;
 }
 
-const std::array descriptions{
+const std::array variance_descriptions{
     spread(variance_filter, "Give the variance of a window", spread_figure::variance),
     spread(stddev_filter, "Give the standard deviation of a window", spread_figure::deviation)};
 
@@ -110,7 +110,7 @@ const auto wiener_description =
         .parameter(&wiener_options::noise,
                    {"noise", "V", "The noise's variance, if not the mean of all windows' variances"})
         .check([](const checker& check, const wiener_options& options) {
-          check_options(check, {options.size});
+          check_variance_options(check, {options.size});
           if (options.noise && !(*options.noise >= 0))
             check.refuse("the noise is a variance, and must be 0 or more, not {}.", *options.noise);
         })

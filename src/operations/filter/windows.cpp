@@ -49,7 +49,7 @@ per_axis<i64> size_in(const checker& check, std::span<const vertex_ptr> inputs, 
                            : for_each_axis<i64>(options.size, 1);
 }
 
-image_info infer(const inference& in, const window_work& work) {
+image_info infer_windows(const inference& in, const window_work& work) {
   const auto [z, y, x] = size_in(in.check, in.inputs, work.options);
   check_filter_input(in.check, in.image(),
                      z == 1                 ? ""
@@ -114,7 +114,7 @@ std::optional<window_samples> window_in(const lowering& in, const window_work& w
   return window;
 }
 
-node_ptr lower(const lowering& in, const window_work& work) {
+node_ptr lower_windows(const lowering& in, const window_work& work) {
   return filtered(in.call, in.image(),
                   {work.name, work.options.border, stages_of(in.info(), work, window_in(in, work)), work.subtracts});
 }
@@ -176,7 +176,8 @@ class window_filter {
 
 described<window_options> window(const step<window_options>& declared, std::string summary, int typical_size,
                                  const std::vector<window_turn>& turns, bool subtracts = false) {
-  const auto part = describe_part<window_work>(std::string(declared.name)).infer(infer).needs(needs).lower(lower);
+  const auto part =
+      describe_part<window_work>(std::string(declared.name)).infer(infer_windows).needs(needs).lower(lower_windows);
   parameter_description size = per_axis_parameter("size", "[Z,]Y,X|N", "The window");
   size.is_required = false;
   return describe(declared, step_family::filter, std::move(summary))
@@ -195,7 +196,7 @@ described<window_options> window(const step<window_options>& declared, std::stri
       });
 }
 
-const std::array descriptions{
+const std::array windows_descriptions{
     window(mean_filter, "Take the mean of a window", 5, {{window_figure::mean}}),
     window(median_filter, "Take the median of a window, to remove specks", 3, {{window_figure::median}})
         .details("Of an even number of samples, it takes the greater of the middle two."),

@@ -63,7 +63,7 @@ crop_options area_within(const checker& check, const image_info& image, const st
   return {x, y, width, height};
 }
 
-image_info infer(const inference& in, const crop_options& given) {
+image_info infer_crop(const inference& in, const crop_options& given) {
   const plane_size plane = plane_of(in.check, in.image());
   const crop_options area = given.bounds ? area_within(in.check, in.image(), *given.bounds, in.notes) : given;
   if (area.width > plane.width - area.x || area.height > plane.height - area.y) {
@@ -74,7 +74,7 @@ image_info infer(const inference& in, const crop_options& given) {
                        shift_by(static_cast<double>(area.x), static_cast<double>(area.y)));
 }
 
-node_ptr lower(const lowering& in, const crop_options& given) {
+node_ptr lower_crop(const lowering& in, const crop_options& given) {
   std::vector<std::string> told;
   const crop_options area = given.bounds ? area_within(in.check, in.info(), *given.bounds, told) : given;
   shape corner;
@@ -82,7 +82,7 @@ node_ptr lower(const lowering& in, const crop_options& given) {
   return cropped(in.call, in.samples(), {corner, in.result().shape}, "crop");
 }
 
-const auto description =
+const auto crop_description =
     describe(crop, step_family::geometry, "Keep a rectangle of each plane")
         .details("One in pixels must lie inside the image.")
         .example("crop 100,50,640,480")
@@ -108,9 +108,9 @@ const auto description =
         .parameter(&crop_options::bounds, {"bounds", "WEST,SOUTH,EAST,NORTH",
                                            "In its place: the pixels that these coordinates of the map touch"})
         .check(check_area)
-        .infer(infer)
+        .infer(infer_crop)
         .masks(mask_rule::moves)
-        .lower(lower);
+        .lower(lower_crop);
 
 }  // namespace
 }  // namespace tilewave::detail

@@ -25,7 +25,7 @@ axis_spacings spacing_of(const checker& check, const image_info& image, const st
   return spacing;
 }
 
-lazy expand(const lazy& input, const deskew_options& options) {
+lazy expand_deskew(const lazy& input, const deskew_options& options) {
   const checker check("deskew");
   const image_info& image = info_of(input);
   plane_of(check, image);
@@ -65,7 +65,7 @@ lazy expand(const lazy& input, const deskew_options& options) {
   return warped_in_depth(input, how);
 }
 
-void check_options(const checker& check, const deskew_options& options) {
+void check_deskew_options(const checker& check, const deskew_options& options) {
   if (!(std::abs(options.angle) > 0 && std::abs(options.angle) < 180))
     check.refuse("the angle must be between 0 and 180 degrees, or -180 and 0, not {}.", options.angle);
   if (options.axis != 'x' && options.axis != 'y') check.refuse("the axis must be x or y, not \"{}\".", options.axis);
@@ -74,7 +74,7 @@ void check_options(const checker& check, const deskew_options& options) {
   check_warp_interpolation(check, options.interpolation);
 }
 
-const auto description =
+const auto deskew_description =
     describe(deskew, step_family::geometry, "Shear a light-sheet stack, so that things get their true shapes")
         .details(
             "The spacing along z is the stage's step. Each plane moves by that times the angle's cosine, and the "
@@ -97,8 +97,8 @@ const auto description =
                     .most = 3})
         .parameter(&deskew_options::interpolation, interpolation_parameter())
         .parameter(&deskew_options::fill, fill_parameter())
-        .check(check_options)
-        .expands_to(expand);
+        .check(check_deskew_options)
+        .expands_to(expand_deskew);
 
 }  // namespace
 }  // namespace tilewave::detail

@@ -15,7 +15,7 @@ struct flip_options {
 
 constexpr step<flip_options> flip_step{"flip"};
 
-const auto description =
+const auto flip_description =
     describe(flip_step, step_family::geometry, "Mirror along an axis")
         .example("flip x")
         .parameter(&flip_options::axis,

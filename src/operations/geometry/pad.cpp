@@ -79,7 +79,7 @@ class pad_node final : public resample_node {
   u64 fill_;
 };
 
-void check_options(const checker& check, const pad_options& options) {
+void check_pad_options(const checker& check, const pad_options& options) {
   if (std::ranges::min(options.margins) < 0 || std::ranges::max(options.margins) > max_side)
     check.refuse("each margin must be from 0 to {}, not {}. To take pixels away, use crop.", max_side,
                  fmt::join(options.margins, ","));
@@ -87,7 +87,7 @@ void check_options(const checker& check, const pad_options& options) {
     check.refuse("only the constant border has a fill. Leave one of them out.");
 }
 
-image_info infer(const inference& in, const pad_options& options) {
+image_info infer_pad(const inference& in, const pad_options& options) {
   fill_for(in.check, options.fill, in.image());
   const plane_size old = plane_of(in.check, in.image());
   const auto [left, top, right, bottom] = options.margins;
@@ -95,7 +95,7 @@ image_info infer(const inference& in, const pad_options& options) {
                        shift_by(static_cast<double>(-left), static_cast<double>(-top)));
 }
 
-const auto description =
+const auto pad_description =
     describe(pad, step_family::geometry, "Add pixels around each plane")
         .details("The old pixels keep their place on a map.")
         .example("pad 10,20,10,20")
@@ -105,8 +105,8 @@ const auto description =
                                           .help = "Whether they are the fill, the nearest edge or the mirror image",
                                           .words = {"constant", "edge", "reflect"}})
         .parameter(&pad_options::fill, fill_parameter())
-        .check(check_options)
-        .infer(infer)
+        .check(check_pad_options)
+        .infer(infer_pad)
         .lower([](const lowering& in, const pad_options& options) {
           return with_margins(in.call, in.image(), options.margins, static_cast<pad_rule>(options.border),
                               cast_to_bits(fill_for(in.check, options.fill, in.info()), in.info().type));

@@ -25,7 +25,7 @@ struct pick_options {
 
 constexpr step<pick_options> pick_step{"pick"};
 
-void check_options(const checker& check, const pick_options& options) {
+void check_pick_options(const checker& check, const pick_options& options) {
   if (std::string_view("tzcs").find(options.axis) == std::string_view::npos)
     check.refuse("the axis must be t, z, c or s, not \"{}\".", options.axis);
   if (options.indices.empty() && options.names.empty()) check.refuse("give at least one index.");
@@ -83,7 +83,7 @@ picked_positions positions_for(const checker& check, const image_info& input, co
   return found;
 }
 
-image_info infer(const inference& in, const pick_options& options) {
+image_info infer_pick(const inference& in, const pick_options& options) {
   const picked_positions found = positions_for(in.check, in.image(), options);
   const image_info result = with_positions(in.image(), options.axis, found.indices, in.notes);
   return found.drops_axis() ? without_axis(result, options.axis) : result;
@@ -115,7 +115,7 @@ void set_positions(pick_options& options, const argument_value& given) {
   }
 }
 
-const auto description =
+const auto pick_description =
     describe(pick_step, step_family::geometry, "Take some channels, bands or planes")
         .details("They come in the order given. The result has alpha if the input's alpha comes last among several.")
         .example("pick s 2,1,0")
@@ -129,9 +129,9 @@ const auto description =
                                .takes_names = true}),
                    get_positions, set_positions)
         .keeps_plane()
-        .check(check_options)
+        .check(check_pick_options)
         .may_expand_to(with_straight_colours)
-        .infer(infer)
+        .infer(infer_pick)
         .masks(mask_rule::moves)
         .needs(needs)
         .lower([](const lowering& in, const pick_options& options) {

@@ -17,7 +17,7 @@ std::vector<double> scales_in(const resize_options& options) {
   return options.scale ? std::vector{*options.scale} : options.scales;
 }
 
-void check_options(const checker& check, const resize_options& options) {
+void check_resize_options(const checker& check, const resize_options& options) {
   const std::array given{is_set(options.size), options.scale.has_value(), !options.scales.empty(), options.isotropic,
                          options.fit.has_value()};
   if (std::ranges::count(given, true) != 1)
@@ -64,7 +64,7 @@ plane_size result_size(const checker& check, const image_info& image, const resi
   return size;
 }
 
-image_info infer(const inference& in, const resize_options& options) {
+image_info infer_resize(const inference& in, const resize_options& options) {
   const plane_size size = result_size(in.check, in.image(), options);
   const i64 width = length_of(in.image(), 'x');
   const i64 height = length_of(in.image(), 'y');
@@ -99,7 +99,7 @@ node_ptr nearest_voxels(context& call, const image_node& input, const image_info
   return regrouped(picked(call, planes, axis_of(result, 'z'), indices), result.shape);
 }
 
-node_ptr lower(const lowering& in, const resize_options& options) {
+node_ptr lower_resize(const lowering& in, const resize_options& options) {
   const image_info& result = in.result();
   if (result.shape == in.info().shape) return in.samples();
   if (takes_nearest(options.interpolation, in.info())) return nearest_voxels(in.call, in.image(), result);
@@ -114,7 +114,7 @@ node_ptr lower(const lowering& in, const resize_options& options) {
   return resized_by_weights(in.call, in.image(), result, kind);
 }
 
-const auto description =
+const auto resize_description =
     describe(resize, step_family::geometry, "Shrink by averaging areas, or enlarge by linear interpolation")
         .details(
             "Give a size, a scale, `isotropic` or `fit`. Colour is weighted by alpha, only valid samples are mixed, "
@@ -148,9 +148,9 @@ const auto description =
                                                     .help = "auto is nearest for classes and linear for others; mode "
                                                             "takes the commonest value; cubic and lanczos are Pillow's",
                                                     .words = {"linear", "nearest", "auto", "mode", "cubic", "lanczos"}})
-        .check(check_options)
-        .infer(infer)
-        .lower(lower);
+        .check(check_resize_options)
+        .infer(infer_resize)
+        .lower(lower_resize);
 
 }  // namespace
 }  // namespace tilewave::detail

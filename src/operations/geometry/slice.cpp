@@ -30,7 +30,7 @@ struct range_options {
 
 bool is_in_plane(char axis) { return axis == 'y' || axis == 'x'; }
 
-node_ptr lower(const lowering& in, const range_options& range) {
+node_ptr lower_slice(const lowering& in, const range_options& range) {
   const int axis = axis_of(in.info(), range.axis);
   if (is_in_plane(range.axis) || range.count == 1 || std::abs(range.step) == 1 || in.samples()->memory() != nullptr)
     return strided(in.call, in.samples(), axis, range.first, range.count, range.step, "slice");
@@ -45,7 +45,7 @@ const auto take_range = describe_part<range_options>("slice")
                               return with_range(in.image(), range.axis, range.first, range.count, range.step, in.notes);
                             })
                             .masks(mask_rule::moves)
-                            .lower(lower);
+                            .lower(lower_slice);
 
 /// Of an axis of length 1 in the plane, without which a mask has no shape.
 const auto drop_axis = describe_part<range_options>("slice")

@@ -127,7 +127,7 @@ void give_one_nodata(std::vector<lazy>& parts) {
   }
 }
 
-lazy expand(std::span<const vertex_ptr> inputs, const stack_options& options) {
+lazy expand_stack(std::span<const vertex_ptr> inputs, const stack_options& options) {
   const checker check("stack");
   std::vector<lazy> parts{lazy(inputs[0])};
   for (const vertex_ptr& other : inputs.subspan(1)) {
@@ -144,7 +144,7 @@ lazy expand(std::span<const vertex_ptr> inputs, const stack_options& options) {
   return joined_as(as_joined(meanings, options.axis), options.axis, parts, "stack");
 }
 
-const auto description =
+const auto stack_description =
     describe(stack_step, step_family::geometry, "Join the image and others along an axis, new or not")
         .details(
             "They must agree in type, along every other axis, and in their grid or spacing. What is missing in any of "
@@ -164,7 +164,7 @@ const auto description =
           if (options.images.empty() || std::ranges::any_of(options.images, is_number))
             check.refuse("it needs one or more other images.");
         })
-        .may_expand_to(expand);
+        .may_expand_to(expand_stack);
 
 }  // namespace
 

@@ -21,17 +21,17 @@ shape with_axis_moved(int rank, int from, int to) {
 
 constexpr plain_step transpose_step{{"transpose"}};
 
-image_info infer(const inference& in, no_options) {
+image_info infer_transpose(const inference& in, no_options) {
   const image_info& input = in.image();
   if (axis_of(input, 'y') < 0 || axis_of(input, 'x') < 0)
     in.check.refuse("it needs a y and an x axis, and the input has \"{}\".", input.axes);
   return with_plane(input, length_of(input, 'y'), length_of(input, 'x'), {0, 1, 0, 1, 0, 0}, in.notes);
 }
 
-const auto description =
+const auto transpose_description =
     describe(transpose_step, step_family::geometry, "Swap rows and columns")
         .details("It swaps `y` and `x` in every plane.")
-        .infer(infer)
+        .infer(infer_transpose)
         .masks(mask_rule::moves)
         .lower([](const lowering& in, no_options) {
           const int y = axis_of(in.info(), 'y');

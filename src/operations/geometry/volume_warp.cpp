@@ -76,7 +76,7 @@ bool copies_voxels(const volume_warp& how, const image_info& input) {
   return hits_centres || takes_nearest(how.interpolation, input);
 }
 
-image_info infer(const inference& in, const volume_warp& how) {
+image_info infer_volume_warp(const inference& in, const volume_warp& how) {
   fill_for(in.check, how.fill, in.image());
   const std::array sides{how.size.width, how.size.height, how.size.depth};
   for (std::size_t row = 0; row < 3; ++row) {
@@ -98,7 +98,7 @@ image_info infer(const inference& in, const volume_warp& how) {
   return copies_voxels(how, in.image()) ? result : blended(in.check, result);
 }
 
-node_ptr lower(const lowering& in, const volume_warp& how) {
+node_ptr lower_volume_warp(const lowering& in, const volume_warp& how) {
   volume_warp_kernel kernel;
   kernel.nearest = copies_voxels(how, in.info());
   kernel.alpha = in.info().alpha;
@@ -125,7 +125,7 @@ node_ptr lower(const lowering& in, const volume_warp& how) {
   return std::make_shared<volume_warp_node>(image_node{input, in.info()}, in.result(), how.name, kernel);
 }
 
-const auto warp_volumes = describe_part<volume_warp>("warp").infer(infer).lower(lower);
+const auto warp_volumes = describe_part<volume_warp>("warp").infer(infer_volume_warp).lower(lower_volume_warp);
 
 }  // namespace
 

@@ -58,7 +58,7 @@ linear_map inverse_for(const checker& check, const warp_options& options) {
   return *inverse;
 }
 
-void check_options(const checker& check, const warp_options& options) {
+void check_warp_options(const checker& check, const warp_options& options) {
   const bool is_similarity = options.scale != 1 || options.rotate != 0 || options.shift != std::array<double, 2>{};
   const bool has_matrix = options.matrix || options.volume_matrix;
   if (options.matrix && options.volume_matrix) check.refuse("it is given two matrices. Give one.");
@@ -128,7 +128,7 @@ bool copies_pixels(const warp_options& options, const image_info& input, const w
   return takes_nearest(options.interpolation, input) || (hits_centres(map.u) && hits_centres(map.v));
 }
 
-image_info infer(const inference& in, const warp_options& options) {
+image_info infer_warp(const inference& in, const warp_options& options) {
   const plane_size old = plane_of(in.check, in.image());
   const plane_size size = result_size(in.check, options, old);
   fill_for(in.check, options.fill, in.image());
@@ -138,7 +138,7 @@ image_info infer(const inference& in, const warp_options& options) {
   return copies_pixels(options, in.image(), {u, v}) ? result : blended(in.check, result);
 }
 
-node_ptr lower(const lowering& in, const warp_options& options) {
+node_ptr lower_warp(const lowering& in, const warp_options& options) {
   const plane_size size = plane_of(in.check, in.result());
   warp_kernel how;
   how.map = map_between(plane_of(in.check, in.info()), size, options, inverse_for(in.check, options));
@@ -164,7 +164,7 @@ void set_matrix(warp_options& options, const argument_value& given) {
   if (count == 12) options.volume_matrix = member_traits<voxel_map>::set(given, {});
 }
 
-const auto description =
+const auto warp_description =
     describe(warp, step_family::geometry, "Scale, rotate and shift, or apply any affine matrix")
         .details(
             "Colour is weighted by alpha, and only valid samples are mixed. A result is missing where the nearest "
@@ -199,14 +199,14 @@ const auto description =
         .parameter(&warp_options::fill, fill_parameter())
         .input(&warp_options::like, {"like", "IMAGE", "Go onto this image's grid, in the same coordinate system"})
         .with_unplaced_inputs()
-        .check(check_options)
+        .check(check_warp_options)
         .may_expand_to([](std::span<const vertex_ptr> inputs, const warp_options& options) {
           if (options.volume_matrix)
             return std::optional(warped_by_volume_matrix(lazy(inputs[0]), *options.volume_matrix, options));
           return options.like ? std::optional(warped_like(lazy(inputs[0]), inputs[1]->image(), options)) : std::nullopt;
         })
-        .infer(infer)
-        .lower(lower);
+        .infer(infer_warp)
+        .lower(lower_warp);
 
 }  // namespace
 }  // namespace tilewave::detail

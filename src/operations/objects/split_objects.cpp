@@ -99,13 +99,13 @@ class splitter {
   pixel_size pixel_;
 };
 
-image_info infer(const inference& in, const split_objects_options& options) {
+image_info infer_split_objects(const inference& in, const split_objects_options& options) {
   if (pixel_size_of(in.check, in.image(), volume_layout(in.image(), options.planes), options.spacing).lacks_depth)
     in.notes.push_back(fmt::format("{}, so its voxels count as cubes. Give --spacing Z,Y,X.", depth_is_unknown));
   return as_labels(in.image(), dtype::u32);
 }
 
-node_ptr lower(const lowering& in, const split_objects_options& options) {
+node_ptr lower_split_objects(const lowering& in, const split_objects_options& options) {
   if (in.samples()->count() == 0) return all_zeros(dtype::u32, in.result().shape);
   const volume_layout layout(in.info(), options.planes);
   const splitter worker(in, options, layout);
@@ -123,7 +123,7 @@ double along_finest_axis(const checker& check, const lengths_with_unit& given, c
   return std::ranges::max(in_samples_for(check, given, image, options));
 }
 
-const auto description = with_one_input(
+const auto split_objects_description = with_one_input(
     describe(split_objects, step_family::objects, "Label a mask, and part the round objects that touch")
         .details(
             "It smooths the distance to the background, takes the peaks of that as seeds, and floods the mask from "
@@ -143,7 +143,10 @@ const auto description = with_one_input(
           if (options.size && *options.size < 2) check.refuse("the size must be at least 2, not {}.", *options.size);
           check_spacing(check, options.spacing);
         }),
-    object_input::values, describe_object_part<split_objects_options>("split-objects", 2).infer(infer).lower(lower));
+    object_input::values,
+    describe_object_part<split_objects_options>("split-objects", 2)
+        .infer(infer_split_objects)
+        .lower(lower_split_objects));
 
 }  // namespace
 }  // namespace tilewave::detail

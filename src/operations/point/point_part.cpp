@@ -10,20 +10,21 @@ struct point_options {
   std::optional<point_step> step{};
 };
 
-image_info infer(const inference& in, const point_options& options) {
+image_info infer_point_part(const inference& in, const point_options& options) {
   image_info result = options.result;
   result.shape = in.image().shape;
   return result;
 }
 
-node_ptr lower(const lowering& in, const point_options& options) {
+node_ptr lower_point_part(const lowering& in, const point_options& options) {
   if (!options.step) return in.samples();
   point_step step = *options.step;
   if (in.inputs.size() > 1) step.operand = {in.samples(1), marker_of(in.info(1))};
   return point_node(in.image(), std::move(step), in.result());
 }
 
-const auto point_part = describe_part<point_options>("point").infer(infer).pointwise().lower(lower);
+const auto point_part =
+    describe_part<point_options>("point").infer(infer_point_part).pointwise().lower(lower_point_part);
 
 }  // namespace
 

@@ -52,7 +52,7 @@ struct along_options {
   bool skip_nan = false;
 };
 
-image_info infer(const inference& in, const along_options& options) {
+image_info infer_lazy_reductions(const inference& in, const along_options& options) {
   const image_info& input = in.image();
   const dtype type = result_type(options.what, input.type);
   image_info values = input;
@@ -67,13 +67,15 @@ image_info infer(const inference& in, const along_options& options) {
   return values;
 }
 
-const auto along_axes =
-    describe_part<along_options>("reduce").infer(infer).lower([](const lowering& in, const along_options& options) {
-      const grouped_input groups(in.call, in.check, in.samples(), axis_positions(in.info().axes, options.axes), false);
-      const reduction how =
-          reduction_of(options.what, options.name, in.info().type, {options.skip_nan, in.info().nodata});
-      return reshaped(reduced(in.call, groups.values, groups.axis, how), groups.kept);
-    });
+const auto along_axes = describe_part<along_options>("reduce")
+                            .infer(infer_lazy_reductions)
+                            .lower([](const lowering& in, const along_options& options) {
+                              const grouped_input groups(in.call, in.check, in.samples(),
+                                                         axis_positions(in.info().axes, options.axes), false);
+                              const reduction how = reduction_of(options.what, options.name, in.info().type,
+                                                                 {options.skip_nan, in.info().nodata});
+                              return reshaped(reduced(in.call, groups.values, groups.axis, how), groups.kept);
+                            });
 
 lazy reduce_along(statistic what, const char* name, const lazy& input, const grouping& along,
                   const reduce_options& options) {

@@ -34,7 +34,7 @@ node_ptr percentile_along(const lowering& in, const node_ptr& samples, int axis,
   return reshaped(room.contents, in.result().shape);
 }
 
-image_info infer(const inference& in, const project_options& options) {
+image_info infer_project(const inference& in, const project_options& options) {
   const image_info& input = in.image();
   if (axis_of(input, options.axis) < 0) {
     in.check.refuse("the input has no {} axis, only \"{}\" ({}). Name one of those, or leave the step out.",
@@ -53,7 +53,7 @@ image_info infer(const inference& in, const project_options& options) {
   return without_axis(values, options.axis, in.notes);
 }
 
-node_ptr lower(const lowering& in, const project_options& options) {
+node_ptr lower_project(const lowering& in, const project_options& options) {
   const image_info& input = in.info();
   const node_ptr samples = options.axis == 's' && input.alpha ? colour_of(in.call, in.image()) : in.samples();
   if (const std::optional<double> percent = percentile_of(options))
@@ -87,7 +87,7 @@ std::optional<lazy> with_own_alpha(std::span<const vertex_ptr> inputs, const pro
                          colours, std::move(result));
 }
 
-const auto description =
+const auto project_description =
     describe(project, step_family::reduce, "Reduce a stack along one axis")
         .details(
             "Sums are exact, in u64, i64 or f64, and the other figures but the extremes are f64. Nodata is skipped, "
@@ -111,8 +111,8 @@ const auto description =
             check.refuse("the axis must be one of t, z, c, y, x and s.");
         })
         .may_expand_to(with_own_alpha)
-        .infer(infer)
-        .lower(lower);
+        .infer(infer_project)
+        .lower(lower_project);
 
 }  // namespace
 }  // namespace tilewave::detail

@@ -82,7 +82,7 @@ interval bin_range_of(context& call, const image_node& input, const summary& all
   return histogram_range(finite_range(call, input.samples, input.info.nodata));
 }
 
-void check_options(const stats_options& options) {
+void check_statistics_options(const stats_options& options) {
   const checker check("stats");
   check_percentiles(check, options.percentiles);
   if (options.bins == 0 && options.bin_range) check.refuse("a range for the bins needs their number too.");
@@ -177,7 +177,7 @@ statistics as_given(statistics found, const image_info& given) {
 }
 
 statistics stats_of(context& call, const program& steps, const program_run& run, const stats_options& options) {
-  check_options(options);
+  check_statistics_options(options);
   if (steps.gives_table()) checker("stats").refuse("it takes an image, and the steps give a table. Run them instead.");
   program_graph made = steps.build(call, run);
   statistics found;

@@ -15,7 +15,7 @@
 namespace tilewave::detail {
 namespace {
 
-table_info infer(const inference& in, const summarize_options& options) {
+table_info infer_summarize(const inference& in, const summarize_options& options) {
   const image_info& image = in.image();
   if (channels_in(image) > most_channel_rows)
     in.check.refuse("the input has {} channels, and may have {}.", channels_in(image), most_channel_rows);
@@ -66,12 +66,12 @@ table_nodes lower(const lowering& in, const summarize_options& options) {
 
 const auto measure_channels =
     describe_part<summarize_options>("summarize")
-        .infer(infer)
+        .infer(infer_summarize)
         .masks(mask_rule::moves)
         .needs([](const vertex&, std::size_t, const summarize_options&) { return footprint::folded(); })
         .lower(lower);
 
-const auto description =
+const auto summarize_description =
     describe(summarize, step_family::reduce, "Give a table of figures, with a row for each channel")
         .details(
             "The columns are `channel`, `count`, `skipped`, `min`, `max`, `mean`, `stddev` and `sum`, and one such as "

@@ -192,7 +192,7 @@ class equalise_node final : public resample_node {
   bool puts_side_by_side_;
 };
 
-image_info infer(const inference& in, const clahe_options& options) {
+image_info infer_clahe(const inference& in, const clahe_options& options) {
   const plane_size tile = tile_size(plane_of(in.check, in.image()), options);
   if (in.image().type != dtype::u8 && in.image().type != dtype::u16)
     in.check.refuse("it takes u8 and u16, and the input has {}. Put \"stretch --dtype u16\" first.",
@@ -204,7 +204,7 @@ image_info infer(const inference& in, const clahe_options& options) {
   return result;
 }
 
-node_ptr lower(const lowering& in, const clahe_options& options) {
+node_ptr lower_clahe(const lowering& in, const clahe_options& options) {
   if (in.samples()->count() == 0) return in.samples();
   const plane_size plane = plane_of(in.check, in.info());
   const plane_size tile = tile_size(plane, options);
@@ -220,9 +220,9 @@ node_ptr lower(const lowering& in, const clahe_options& options) {
   return std::make_shared<equalise_node>(input, std::move(tables), options, tile);
 }
 
-const auto equalise = describe_part<clahe_options>("clahe").infer(infer).lower(lower);
+const auto equalise = describe_part<clahe_options>("clahe").infer(infer_clahe).lower(lower_clahe);
 
-const auto description =
+const auto clahe_description =
     describe(clahe, step_family::tone, "Equalise the histogram around each pixel, with a limit on contrast")
         .details(
             "The result is OpenCV's, for u8 and u16, and fills the type's range. Each plane and sample is taken apart. "

@@ -78,7 +78,7 @@ std::vector<rgb> colours_for(const checker& check, const image_info& image, char
   return colours;
 }
 
-lazy expand(const lazy& input, const composite_options& options) {
+lazy expand_composite(const lazy& input, const composite_options& options) {
   const checker check("composite");
   const image_info& image = info_of(input);
   check_alpha_is_known(check, image);
@@ -115,7 +115,7 @@ lazy expand(const lazy& input, const composite_options& options) {
   return relabelled(mixed, as_colours(as_mixture_along(info_of(mixed), 'c'), image.alpha));
 }
 
-const auto description =
+const auto composite_description =
     describe(composite, step_family::tone, "Show channels together, each stretched and in its colour")
         .details(
             "The result is RGB u8, with the input's alpha. The channels are those along c, or else the bands along s. "
@@ -146,7 +146,7 @@ const auto description =
           for (const std::string& name : options.colors) colour_named(check, name);
           check_percentile_range(check, options.percentiles);
         })
-        .expands_to(expand);
+        .expands_to(expand_composite);
 
 }  // namespace
 }  // namespace tilewave::detail

@@ -11,7 +11,7 @@
 namespace tilewave::detail {
 namespace {
 
-const auto description =
+const auto gamma_description =
     describe(tilewave::gamma, step_family::tone, "Brighten or darken the middle tones")
         .details("The result is `white * (p / white) ** G`, in the input's type.")
         .example("gamma 0.5")

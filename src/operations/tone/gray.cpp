@@ -20,7 +20,7 @@ constexpr std::array<i64, 3> first_three{0, 1, 2};
 
 i64 colours_of(const image_info& image) { return length_of(image, 's') - (image.alpha ? 1 : 0); }
 
-void check_options(const checker& check, const gray_options& options) {
+void check_gray_options(const checker& check, const gray_options& options) {
   if (!std::ranges::all_of(options.weights, [](double weight) { return std::isfinite(weight); }))
     check.refuse("the weights must be finite numbers.");
 }
@@ -41,7 +41,7 @@ image_info with_gray_planes(const checker& check, const image_info& input, bool 
   return result;
 }
 
-image_info infer(const inference& in, const gray_options& options) {
+image_info infer_gray(const inference& in, const gray_options& options) {
   const image_info& input = in.image();
   if (mixes_planes(input)) return with_nan_for_missing(with_gray_planes(in.check, input, options.keep_channels));
   if (colours_of(input) == 1) return input;
@@ -90,12 +90,12 @@ node_ptr mixed_planes(const lowering& in, const gray_options& options) {
   return reshaped_to(result, in.result().shape);
 }
 
-node_ptr lower(const lowering& in, const gray_options& options) {
+node_ptr lower_gray(const lowering& in, const gray_options& options) {
   if (mixes_planes(in.info())) return mixed_planes(in, options);
   return colours_of(in.info()) == 1 ? in.samples() : mixed(in.image(), options, in.result());
 }
 
-const auto description =
+const auto gray_description =
     describe(gray, step_family::tone, "Mix red, green and blue into one value")
         .alias("grey")
         .details("It mixes red, green and blue along `s`, or else three planes along `c`. Gray input passes through.")
@@ -103,13 +103,13 @@ const auto description =
         .parameter(&gray_options::weights,
                    {.name = "weights", .placeholder = "R,G,B", .help = "The share of each", .is_leading = true})
         .parameter(&gray_options::keep_channels, {"keep-channels", "", "Write the value to all three channels"})
-        .check(check_options)
-        .infer(infer)
+        .check(check_gray_options)
+        .infer(infer_gray)
         .needs([](const vertex& self, std::size_t, const gray_options&) {
           return mixes_planes(self.inputs[0]->image()) ? footprint{} : footprint::same_pixels();
         })
         .masks(mask_rule::stays)
-        .lower(lower);
+        .lower(lower_gray);
 
 }  // namespace
 }  // namespace tilewave::detail

@@ -7,7 +7,7 @@
 namespace tilewave::detail {
 namespace {
 
-const auto description =
+const auto invert_description =
     describe(invert, step_family::tone, "Swap black and white")
         .details("The result is `white - p`.")
         .infer([](const inference& in, no_options) {

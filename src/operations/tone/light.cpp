@@ -16,7 +16,7 @@ using namespace detail;
 
 constexpr std::size_t max_spots = std::size_t{1} << 20;
 
-void check_options(const checker& check, const light_options& options) {
+void check_light_options(const checker& check, const light_options& options) {
   if (!std::isfinite(options.ambient)) check.refuse("the ambient light must be a finite number.");
   if (options.spots.size() > max_spots)
     check.refuse("there are {} spots, and the limit is {}.", options.spots.size(), max_spots);
@@ -46,14 +46,14 @@ void add_spots(light_options& options, const argument_value& given) {
     options.spots.push_back({row[0].as<double>(), row[1].as<double>(), row[2].as<double>(), row[3].as<double>()});
 }
 
-image_info infer(const inference& in, const light_options&) {
+image_info infer_light(const inference& in, const light_options&) {
   const i64 side = std::max(length_of(in.image(), 'x'), length_of(in.image(), 'y'));
   if (side > max_side) in.check.refuse("a side of {} pixels is past the limit of {}.", side, max_side);
   check_alpha_is_known(in.check, in.image());
   return with_nan_for_missing(with_other_values(in.image()));
 }
 
-node_ptr lower(const lowering& in, const light_options& options) {
+node_ptr lower_light(const lowering& in, const light_options& options) {
   const i64 width = length_of(in.info(), 'x');
   const i64 height = length_of(in.info(), 'y');
   const precision held = fits_single_precision(options, width, height) ? precision_for(in.info().type) : precision::f64;
@@ -65,7 +65,7 @@ node_ptr lower(const lowering& in, const light_options& options) {
   return point_node(in.image(), step, in.result());
 }
 
-const auto description =
+const auto light_description =
     describe(light, step_family::tone, "Shine round spots of light on the image")
         .details(
             "The result is `min(white, p * (ambient + the sum of the spots))`. At distance d, a spot gives "
@@ -83,11 +83,11 @@ const auto description =
         .parameter(&light_options::units, {.name = "units",
                                            .help = "Whether positions and radii are fractions of the sides or pixels",
                                            .words = {"fraction", "pixels"}})
-        .check(check_options)
-        .infer(infer)
+        .check(check_light_options)
+        .infer(infer_light)
         .pointwise()
         .masks(mask_rule::stays)
-        .lower(lower);
+        .lower(lower_light);
 
 }  // namespace
 

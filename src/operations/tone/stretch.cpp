@@ -22,7 +22,7 @@ namespace {
 
 using namespace detail;
 
-void check_options(const checker& check, const stretch_options& options) {
+void check_stretch_options(const checker& check, const stretch_options& options) {
   const auto low = options.range.low().as<double>();
   const auto high = options.range.high().as<double>();
   if (options.range && options.percentiles) check.refuse("a range and percentiles exclude each other. Give one.");
@@ -317,7 +317,7 @@ const auto apply_ranges = describe_part<known_stretch>("stretch")
                               .pointwise()
                               .lower(lower_stretch);
 
-const auto description =
+const auto stretch_description =
     describe(stretch, step_family::tone, "Stretch contrast to fill the range from black to white")
         .details(
             "The result is `(p - lo) * white / (hi - lo)`, clamped to 0..white. By default lo and hi are the finite "
@@ -332,7 +332,7 @@ const auto description =
                        {"per", "AXES", "Measure each position along these axes apart, such as tc"})
         .typed_by_output(&stretch_options::dtype)
         .check([](const checker& check, stretch_options& options) {
-          check_options(check, options);
+          check_stretch_options(check, options);
           check_per(check, options.per);
           if (options.range && has_groups(options))
             check.refuse("--per is for a range that is measured. Leave one of them out.");
@@ -349,7 +349,7 @@ image detail::stretch_measured(const image_view& input, const std::vector<interv
                                const executor& on) {
   const checker check("stretch");
   check_per(check, options.per);
-  check_options(check, options);
+  check_stretch_options(check, options);
   const i64 channels = options.per_channel ? channels_in(input.info()) : 1;
   if (std::ssize(measured) != channels && !has_groups(options)) check.refuse("it needs {} ranges.", channels);
   return apply_ranges({options, options.range ? std::vector{options.range} : measured}, lazy(input)).compute(on);

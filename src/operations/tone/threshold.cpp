@@ -78,7 +78,7 @@ const auto compare = describe_part<threshold_options>("threshold")
                          .pointwise()
                          .lower(lower_comparison);
 
-void check_options(const checker& check, threshold_options& options) {
+void check_threshold_options(const checker& check, threshold_options& options) {
   if (options.value && std::isnan(options.value->as<double>())) check.refuse("the value must be a number, not NaN.");
   const bool is_local = !options.value && options.method == threshold_method::local;
   if (is_local && options.size.empty()) check.refuse("local needs --size. For example: threshold local --size 51");
@@ -98,7 +98,7 @@ lazy above_local_mean(const lazy& input, const threshold_options& options) {
                    {{"p", values}, {"mean", means}, {"offset", options.offset}});
 }
 
-const auto description =
+const auto threshold_description =
     describe(threshold, step_family::tone, "Make a mask: 255 above a value, 0 elsewhere")
         .details(
             "The result is u8, with 127 for nodata, and the comparison is exact whatever the two types. A method finds "
@@ -135,7 +135,7 @@ const auto description =
         .parameter(&threshold_options::size,
                    {.name = "size", .placeholder = "[Z,]Y,X|N", .help = "For local, the window", .most = 3})
         .parameter(&threshold_options::offset, {"offset", "V", "For local, what is taken off the mean"})
-        .check(check_options)
+        .check(check_threshold_options)
         .masks(mask_rule::widens)
         .expands_to([](const lazy& input, const threshold_options& options) {
           if (!options.value && options.method == threshold_method::local) return above_local_mean(input, options);
