@@ -28,7 +28,7 @@ target_compile_options(nanobind-static PRIVATE -w)
 # Type checkers cannot see what the package makes on import, so they get it written out.
 # The script lies beside the package and so finds it, and pip's own PYTHONPATH stays as it is.
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py ${CMAKE_CURRENT_BINARY_DIR}/write_stubs.py SYMBOLIC)
-set(stubs ${package}/__init__.pyi ${package}/dask/__init__.pyi)
+set(stubs ${package}/__init__.pyi)
 list(TRANSFORM modules PREPEND tilewave/)
 add_custom_command(OUTPUT ${stubs}
   COMMAND ${Python_EXECUTABLE} -B -m write_stubs
@@ -37,7 +37,6 @@ add_custom_target(tilewave_stubs ALL DEPENDS ${stubs})
 
 if(SKBUILD)
   install(FILES ${package}/__init__.pyi DESTINATION tilewave COMPONENT python)
-  install(FILES ${package}/dask/__init__.pyi DESTINATION tilewave/dask COMPONENT python)
   install(TARGETS tilewave_python LIBRARY DESTINATION tilewave COMPONENT python)
   install(TARGETS tilewave_command RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
 endif()

@@ -1,6 +1,6 @@
 """Writes the stubs that show type checkers and editors the functions and methods that the package makes on import.
 
-Usage: python -m write_stubs, in the folder that holds the built package. It does not need Dask.
+Usage: python -m write_stubs, in the folder that holds the built package.
 """
 
 import ast
@@ -48,16 +48,5 @@ def package_stub() -> Iterator[str]:
     yield from exports(PACKAGE, {**functions, "Pipeline": f"class Pipeline(_pipeline.Pipeline):\n{members}"})
 
 
-def dask_stub() -> Iterator[str]:
-    functions: dict[str, str] = {}
-    for form in STEP_FORMS:
-        if form.works_in_blocks and not form.is_method:
-            signature = form.signature("da.Array", array="da.Array", options="Measuring")
-            functions |= definitions(form, signature, form.help_for_dask())
-    yield from ("import dask.array as da", "from .._options import *")
-    yield from exports(PACKAGE / "dask", functions)
-
-
 if __name__ == "__main__":
-    for folder, lines in [(PACKAGE, package_stub()), (PACKAGE / "dask", dask_stub())]:
-        (folder / "__init__.pyi").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    (PACKAGE / "__init__.pyi").write_text("\n".join(package_stub()) + "\n", encoding="utf-8")

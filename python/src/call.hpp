@@ -150,7 +150,8 @@ std::span<const binding> meaning_bindings();
 std::span<const binding> pipeline_bindings();
 std::span<const binding> lazy_bindings();
 std::span<const binding> foreign_bindings();
-std::span<const binding> dask_bindings();
+std::span<const binding> partial_bindings();
+std::span<const binding> cluster_bindings(nb::module_& module);
 void bind_search_tree(nb::module_& module);
 
 /// Whether `value` is a Python or NumPy number.

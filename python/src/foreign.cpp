@@ -32,7 +32,8 @@ nb::tuple slices_of(const detail::box& region) {
 }
 
 nb::object lazy_foreign(call& current) {
-  const detail::foreign_array array = array_in(current);
+  detail::foreign_array array = array_in(current);
+  if (current.find("like")) array.meaning = current.image_input("like").info();
   // A graph may end on any thread.
   const std::shared_ptr<nb::object> read(new nb::object(nb::borrow(current.require("read"))), [](nb::object* held) {
     const nb::gil_scoped_acquire locked;

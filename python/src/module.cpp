@@ -120,7 +120,8 @@ NB_MODULE(_core, module) {
   const nb::class_<lazy_image> lazy_class(module, "LazyImage");
   define(module, lazy_bindings());
   define(module, foreign_bindings());
-  define(module, dask_bindings());
+  define(module, partial_bindings());
+  define(module, cluster_bindings(module));
   define(module, other_bindings);
 
   nb::module_ direct = module.def_submodule("direct", "The same functions, for arguments that have been adapted.");

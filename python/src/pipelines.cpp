@@ -139,8 +139,32 @@ void check_first_operand(call& current) {
   }
 }
 
-bool takes_volumes(const step_description& step) {
-  return step.family == step_family::objects && step.name != "overlay" && step.name != "colorize";
+/// A mask has no colours, so a bare one whose last axis has 3 or 4 positions is a volume, as in scikit-image.
+image_view input_for(call& current, const signature& form) {
+  image_view input = current.image_input(form.input);
+  const image_info& guessed = input.info();
+  const step_description& step = *form.step;
+  const bool takes_volumes = step.family == step_family::objects && step.name != "overlay" && step.name != "colorize";
+  if (!takes_volumes || !current.has_bare_input() || current.find("axes") || !guessed.axes.ends_with("yxs") ||
+      guessed.shape.rank() > 4)
+    return input;
+  if (guessed.type == dtype::u8) {
+    kinds_function("warn")(
+        "the array is taken for a volume. If its last axis holds colours, pick one; if not, give it axes=.");
+  }
+  return {input.samples(), {.axes = guessed.shape.rank() == 3 ? "zyx" : "tzyx", .nodata = guessed.nodata}};
+}
+
+/// Raises what the step `caller` would, without reading a sample.
+nb::object check_operand(call& current) {
+  const lazy input(current.image_input("image"));
+  static_cast<void>(pipeline().then(read_step(function_signature(current.text("caller")), current, current))(input));
+  return nb::none();
+}
+
+/// What the step `caller` takes its input for.
+nb::object meaning_of_input(call& current) {
+  return describe(input_for(current, function_signature(current.text("caller"))).info());
 }
 
 nb::object combine_arrays(call& current, const arithmetic_step& combine) {
@@ -191,17 +215,7 @@ nb::object apply_step(call& current, const signature& form) {
     check_first_operand(current);
     if (is_bare) return combine_arrays(current, {form.step->name});
   }
-  image_view input = current.image_input(form.input);
-  // A mask has no colours, so a bare one whose last axis has 3 or 4 positions is a volume, as in scikit-image.
-  if (const image_info& guessed = input.info(); current.has_bare_input() && !current.find("axes") &&
-                                                takes_volumes(*form.step) && guessed.axes.ends_with("yxs") &&
-                                                guessed.shape.rank() < 5) {
-    if (guessed.type == dtype::u8) {
-      kinds_function("warn")(
-          "the array is taken for a volume. If its last axis holds colours, pick one; if not, give it axes=.");
-    }
-    input = image_view(input.samples(), {.axes = guessed.shape.rank() == 3 ? "zyx" : "tzyx", .nodata = guessed.nodata});
-  }
+  const image_view input = input_for(current, form);
   pipeline chain;
   chain.then(read_step(form, current, current));
   return is_bare ? current.apply(chain, {input.samples(), {.alpha = false}}) : current.apply(chain, input);
@@ -210,6 +224,8 @@ nb::object apply_step(call& current, const signature& form) {
 std::span<const binding> pipeline_bindings() {
   static constexpr auto all = std::to_array<binding>({{"calc", calculated},
                                                       {"check", checked},
+                                                      {"check_operand", check_operand},
+                                                      {"meaning_of_input", meaning_of_input},
                                                       {"parse", parsed},
                                                       {"recipe", printed},
                                                       {"apply", applied},

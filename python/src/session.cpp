@@ -14,6 +14,7 @@
 #include <tilewave/error.hpp>
 
 #include "core/float_mode.hpp"
+#include "engine/cluster.hpp"
 #include "engine/executor.hpp"
 
 namespace tilewave::python {
@@ -166,6 +167,9 @@ void run_released(arguments& given, void* stream, const std::function<void(const
     current->on.wait();
   } catch (const error&) {
     if (PyErr_Occurred() == nullptr) throw;
+  } catch (const detail::task_is_done&) {
+    for (const std::string& note : std::exchange(heard.notes, {})) kinds_function("warn")(to_python(note));
+    throw;
   }
   // A signal's handler has raised this.
   if (PyErr_Occurred() != nullptr) throw nb::python_error();

@@ -120,9 +120,6 @@ nb::dict describe(const signature& form) {
   fields["name"] = to_python(form.name);
   fields["aliases"] = texts(aliases);
   fields["input"] = to_python(form.input);
-  fields["works_in_blocks"] =
-      !has_own_function(step) && (step.family == step_family::tone || step.family == step_family::arithmetic ||
-                                  step.family == step_family::filter);
   fields["flattens"] = step.family == step_family::arrays;
   fields["finds_objects"] = step.family == step_family::objects;
   fields["gives_table"] = step.gives_table;

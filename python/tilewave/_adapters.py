@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -25,10 +25,10 @@ from ._table import Table
 _MOVED = {"gather": "values", "scatter": "values", "interleave": "planes", "deinterleave": "packed"}
 #: The arguments in which no element can be missing.
 _WHOLE = ("indices", "permutation", "keys", "queries", "lows", "highs")
-_MEANING = ("axes", "alpha", "white", "nodata", "classes")
+STATED = ("axes", "alpha", "white", "nodata", "classes")
 
-_INPUTS = {form.name: form.input for form in STEP_FORMS if not form.is_method}
-_OPERANDS = {
+INPUTS = {form.name: form.input for form in STEP_FORMS if not form.is_method}
+OPERANDS = {
     keyword
     for form in STEP_FORMS
     for argument in form.parameters
@@ -43,7 +43,7 @@ def with_operands(given: dict[str, Any]) -> dict[str, Any]:
     """A step's arguments, with an `Image` for each guest among its operands."""
     if isinstance(given.get("kernel"), np.ma.MaskedArray):
         raise TypeError("convolve: kernel is a masked array, and no weight can be missing. Give its filled() values.")
-    return {keyword: as_operand(value) if keyword in _OPERANDS else value for keyword, value in given.items()}
+    return {keyword: as_operand(value) if keyword in OPERANDS else value for keyword, value in given.items()}
 
 
 def for_masked_operand(array: Any, out: Any) -> Any:
@@ -51,7 +51,7 @@ def for_masked_operand(array: Any, out: Any) -> Any:
     return masked(array) if type(array) is np.ndarray or (isinstance(array, Image) and out is None) else array
 
 
-def _zeroed(guest: Guest) -> Any:
+def zeroed(guest: Guest) -> Any:
     samples = guest.samples
     if marker_in(samples.dtype, guest.nodata) is None:
         return samples
@@ -62,20 +62,21 @@ def bare_mask(values: Any, guest: Guest | None, mask: Any, its_guest: Guest | No
     """The mask of `select`, with 0 where it is missing, and in the order of the values' axes."""
     if its_guest is None:
         return mask
-    return in_order_of("select", values, guest, _zeroed(its_guest), its_guest)
+    return in_order_of("select", values, guest, zeroed(its_guest), its_guest)
 
 
-def _on_values(name: str, given: dict[str, Any]) -> Any:
+def on_values(name: str, given: dict[str, Any], find_guest: Callable[..., Any], run: Callable[..., Any]) -> Any:
+    """For a function that skips what is missing. `run` is that function for bare samples."""
     values = given["values"]
-    guest = any_guest(name, values, given)
+    guest = find_guest(name, values, given)
     if (mask := given.get("mask")) is not None:
-        given["mask"] = bare_mask(values, guest, mask, any_guest(name, mask, {}))
+        given["mask"] = bare_mask(values, guest, mask, find_guest(name, mask, {}))
     if guest is None:
-        return getattr(_core.direct, name)(**given)
+        return run(**given)
     axis, is_segmented = given.get("axis"), given.get("segments") is not None
     if isinstance(guest, Masked) and (axis is not None or is_segmented or name == "scan"):
         refuse_out(name, given)
-    result = getattr(_core.direct, name)(**{**given, "values": guest.samples, "nodata": guest.nodata})
+    result = run(**{**given, "values": guest.samples, "nodata": guest.nodata})
     if given.get("out") is not None or (name == "percentile" and np.ndim(given["q"]) > 0):
         return result
     if name == "scan" and axis is not None:
@@ -127,7 +128,7 @@ def _on_elements(name: str, given: dict[str, Any]) -> Any:
     if guest is None or (isinstance(guest, Masked) and name in _MOVED):
         return getattr(_core.direct, name)(**given)
     if name == "offsets":
-        return _core.direct.offsets(**{**given, "counts": _zeroed(guest)})
+        return _core.direct.offsets(**{**given, "counts": zeroed(guest)})
     result = getattr(_core.direct, name)(**{**given, keyword: guest.samples})
     return result if given.get("out") is not None else moved_like(name, guest, result)
 
@@ -164,7 +165,7 @@ def _for_stacking(guest: Labelled, operand: Any, axis: str, steps: Steps) -> Any
     return Image(operand, axes=guest.axes_for(labels._replace(indexes=others), steps))
 
 
-def _paired(guest: Labelled, steps: Steps) -> Steps:
+def paired_by_dimensions(guest: Labelled, steps: Steps) -> Steps:
     """The steps with each DataArray among their operands matched, by its dimensions, to the guest as it is by then."""
     named: dict[str, Any] = {}
     result = []
@@ -190,7 +191,7 @@ def _step_by_step(array: Any, steps: Steps, options: dict[str, Any]) -> tuple[An
 
     It gives the last image, steps that make the saves, and the steps from the first that would make a list.
     """
-    meaning = {key: options.pop(key, None) for key in _MEANING}
+    meaning = {key: options.pop(key, None) for key in STATED}
     where = {key: options[key] for key in options.keys() & set(LATER)}
     named = {"@input": _masked.with_meaning("Pipeline", array, meaning)}
     current = named["@input"]
@@ -214,7 +215,7 @@ def _step_by_step(array: Any, steps: Steps, options: dict[str, Any]) -> tuple[An
             return current, saves, [("with_", others), *steps[number:]]
         else:
             settings = {"second" if key == "operand" else key: value for key, value in with_operands(own).items()}
-            current = _masked.stepped(name, _INPUTS[name], current, {**settings, **where})
+            current = _masked.stepped(name, INPUTS[name], current, {**settings, **where})
     return (current.copy() if np.may_share_memory(current, array) else current), saves, []
 
 
@@ -255,7 +256,7 @@ def _along_a_named_axis(name: str, given: dict[str, Any]) -> Any:
         _refuse_missing(name, "indices", given)
         own["indices"] = np.asarray(given["indices"])
     axes = values.axes if guest is None else guest.meaning()["axes"]
-    return adapted_step(name, {**own, _INPUTS[name]: values, "axis": axes[axis]})
+    return adapted_step(name, {**own, INPUTS[name]: values, "axis": axes[axis]})
 
 
 def _into_image(name: str, given: dict[str, Any]) -> Any:
@@ -282,7 +283,7 @@ def adapted(name: str, given: dict[str, Any]) -> Any:
     if name in ORDERING:
         return on_ordered(name, given)
     if name in REDUCTIONS or name in ("histogram", "percentile", "scan", "select"):
-        return _on_values(name, given)
+        return on_values(name, given, any_guest, getattr(_core.direct, name))
     if name not in ("apply", "stats", "write", "describe"):
         return _on_elements(name, given)
     keyword, shown = "source" if name == "stats" else "image", given.get("caller", name)
@@ -294,7 +295,7 @@ def adapted(name: str, given: dict[str, Any]) -> Any:
         given.pop("nodata", None)
     elif isinstance(guest := guest_of(shown, array, given), Labelled):
         given[keyword] = _as_image(shown, guest, given)
-        given |= {"steps": _paired(guest, given["steps"])} if "steps" in given else {}
+        given |= {"steps": paired_by_dimensions(guest, given["steps"])} if "steps" in given else {}
     result = getattr(_core.direct, name)(**given)
     if name == "describe" and given[keyword] is not array:
         mask = {"mask": given[keyword].metadata["mask"]} if has_mask(given[keyword]) else {}
@@ -304,7 +305,7 @@ def adapted(name: str, given: dict[str, Any]) -> Any:
 
 def adapted_step(name: str, given: dict[str, Any]) -> Any:
     """For a step's function."""
-    keyword = _INPUTS[name]
+    keyword = INPUTS[name]
     if has_lazy(given) or name in TABLE_STEPS:
         return lazy_step(name, keyword, given)
     first = given.get(keyword)
@@ -313,31 +314,31 @@ def adapted_step(name: str, given: dict[str, Any]) -> Any:
     guest = None if isinstance(first, np.ma.MaskedArray) else guest_of(name, first, given)
     if isinstance(guest, Labelled):
         first = _as_image(name, guest, settings)
-        settings = dict(_paired(guest, [(name, settings)])[0][1])
+        settings = dict(paired_by_dimensions(guest, [(name, settings)])[0][1])
     if isinstance(given.get("second"), np.ma.MaskedArray) or was_masked(settings.get("images")):
         first = for_masked_operand(first, given.get("out"))
     if isinstance(first, np.ma.MaskedArray):
         result = _step_on_masked(name, first, operands, settings)
     else:
         if isinstance(first, Image):
-            settings = _by_position(settings.get("axes") or first.axes, operands, settings)
+            settings = by_position(settings.get("axes") or first.axes, operands, settings)
         result = _core.direct.apply_step(name, (), {**settings, keyword: first})
     return result if guest is None else _dressed(guest, result, given, [(name, operands)])
 
 
 def _step_on_masked(name: str, array: Any, operands: Mapping[str, Any], settings: dict[str, Any]) -> Any:
     refuse_out(name, settings)
-    meaning = {key: settings.pop(key, None) for key in _MEANING}
-    keyword, is_of_image = _INPUTS[name], _masked.image_in(name, array) is not None
+    meaning = {key: settings.pop(key, None) for key in STATED}
+    keyword, is_of_image = INPUTS[name], _masked.image_in(name, array) is not None
     # Arithmetic changes every element of an array that does not name its axes.
     if not is_of_image and keyword != "image" and meaning["axes"] is None and meaning["alpha"] is None:
         meaning["alpha"] = False
     array = _masked.with_meaning(name, array, meaning)
-    result = _masked.stepped(name, keyword, array, _by_position(array.data.axes, operands, settings))
+    result = _masked.stepped(name, keyword, array, by_position(array.data.axes, operands, settings))
     return _masked.plain(result, is_of_image)
 
 
-def _by_position(axes: str, operands: Mapping[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+def by_position(axes: str, operands: Mapping[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
     """A masked operand of bare data is paired with the image by NumPy's rule."""
     return settings | {
         key: Image(settings[key], axes=axes[-settings[key].ndim :], alpha=False)

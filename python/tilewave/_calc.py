@@ -14,7 +14,7 @@ from ._image import Image
 from ._labelled import Labelled
 from ._lazy import MEANING, lazy, options_of, paired
 from ._lazy_calls import finished, has_lazy
-from ._operands import as_operand, guest_of, labels_of
+from ._operands import as_operand, guest_of, in_dask, is_in_blocks, labels_of
 from ._options import DType, Number, Progress
 
 
@@ -35,7 +35,7 @@ def calc(
 
     The operators are Python's, `a[2]` or `a["nir"]` is a channel or a band, and integers never wrap. The result is of
     the first array's library. With NumPy it is an `Image` if a value has a meaning, or if samples may be missing.
-    It is lazy, a DataArray or a masked array if a value is.
+    It is lazy, a Dask array, a DataArray or a masked array if a value is.
 
     >>> ndvi = calc("(near - red) / (near + red)", near=near, red=red)
     >>> chosen = calc("where(a > level, sqrt(a), b)", a=a, b=b, level=3)
@@ -52,13 +52,17 @@ def calc(
             raise TypeError(
                 f"calc: {name} is no option, and the expression does not use it. For a meaning, give an Image."
             )
+    where = {"device": device, "memory": memory, "threads": threads, "progress": progress}
+    if any(map(is_in_blocks, values.values())):
+        return in_dask(
+            "calc", values, {"expression": expression, "dtype": dtype, "set_nodata": set_nodata, "out": out, **where}
+        )
     named = {name: as_operand(value) for name, value in values.items()}
     # DataArrays are matched by the dimensions of the one that has most.
     labelled = {name: labels for name, each in named.items() if (labels := labels_of(each)) is not None}
     leader = guest_of("calc", values[max(labelled, key=lambda name: named[name].ndim)], {}) if labelled else None
     if isinstance(leader, Labelled):
         named |= {name: Image(named[name], axes=leader.axes_for(labels)) for name, labels in labelled.items()}
-    where = {"device": device, "memory": memory, "threads": threads, "progress": progress}
     if has_lazy(named):
         _, operands = paired([lazy(values[name]) if name in labelled else named[name] for name in values])
         named = dict(zip(values, operands, strict=True))

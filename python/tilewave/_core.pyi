@@ -4,6 +4,8 @@ from typing import Any
 version: str
 direct: Any
 
+class TaskIsDone(BaseException): ...
+
 class Tree:
     @property
     def size(self) -> int: ...

@@ -85,6 +85,29 @@ def hollow(shape: Sequence[int], dtype: Any) -> np.ndarray[Any, Any]:
     return np.broadcast_to(np.zeros((), dtype), shape)
 
 
+class _Carrier(bytearray):
+    """The one element of a stand-in."""
+
+    samples: Any
+
+
+def as_array(samples: Any) -> np.ndarray[Any, Any]:
+    """NumPy's samples themselves. For Dask's, zeros that stand in for them in every view, and that carry a meaning."""
+    if isinstance(samples, np.ndarray):
+        return samples
+    carrier = _Carrier(samples.dtype.itemsize)
+    carrier.samples = samples
+    return np.ndarray(samples.shape, samples.dtype, carrier, strides=(0,) * samples.ndim)
+
+
+def samples_of(array: Any) -> Any:
+    """The bare samples of an array, or those that it stands in for."""
+    base = array
+    while isinstance(base, np.ndarray):
+        base = base.base
+    return base.samples if isinstance(base, _Carrier) else np.asarray(array)
+
+
 def without(description: Description, *entries: str) -> Description:
     """The same, less these entries of its metadata."""
     metadata = {key: value for key, value in description["metadata"].items() if key not in entries}
@@ -133,7 +156,7 @@ def hidden_in(value: Any) -> Any:
         return np.broadcast_to(np.asarray(value.mask), value.shape) | hidden_in(value.data)
     if not is_described(value):
         return np.False_
-    missing = missing_in(np.asarray(value), value.nodata)
+    missing = missing_in(samples_of(value), value.nodata)
     return missing | hidden_by(value.metadata["mask"], value.axes, value.shape) if has_mask(value) else missing
 
 

@@ -33,7 +33,7 @@ def grid_mismatch(image: Any, other: Any) -> str | None:
         image._over(plane, _core.describe(caller="Image", image=plane, metadata={"geotiff": each})) for each in places
     )
     try:
-        _core.margins(caller="subtract", image=first, second=second)
+        _core.check_operand(caller="subtract", image=first, second=second)
     except ValueError as problem:
         return str(problem).removeprefix("subtract: ")
     return None

@@ -85,8 +85,8 @@ def stated_meaning(array: Any) -> dict[str, Any]:
     return {key: value for key, value in meaning.items() if value is not None}
 
 
-def reading(array: Any, nodata: Any) -> Any:
-    """What a lazy image of it holds."""
+def reading(array: Any, nodata: Any, like: Any = None) -> Any:
+    """What a lazy image of it holds. `like` is an image with its meaning."""
     source, described = _from_zero(array), _described(array, False)
 
     def read(slices: tuple[slice, ...]) -> Any:
@@ -97,7 +97,7 @@ def reading(array: Any, nodata: Any) -> Any:
             part = cast(Any, part).filled(nodata)
         return np.ascontiguousarray(np.asarray(part), described["dtype"]).reshape(-1).view(np.uint8)
 
-    return _core.lazy_foreign(caller="lazy", read=read, **described)
+    return _core.lazy_foreign(caller="lazy", read=read, like=like, **described)
 
 
 def write_into(array: Any, image: Any, options: Mapping[str, Any]) -> None:

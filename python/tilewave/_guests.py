@@ -65,7 +65,7 @@ def reduced(name: str, image: Image, axis: Axes, dtype: np.dtype[Any]) -> Descri
 
 
 class Guest:
-    """An array whose results need nothing more. The samples are NumPy's, or Dask's in `tilewave.dask`.
+    """An array whose results need nothing more. The samples are NumPy's, or Dask's.
 
     They have `nodata` wherever they are missing, for which they may have had to take a wider type than `dtype`.
     `source` is an image that has their shape and the rest of their meaning, if they came from one.
@@ -87,8 +87,7 @@ class Guest:
     def image(self, name: str, **overrides: Any) -> Image:
         if not isinstance(self.samples, np.ndarray):
             raise TypeError(
-                f"{name}: the DataArray holds no NumPy array. Use tilewave.dask if that has the function, or "
-                "compute() it, or give its data with axes=."
+                f"{name}: the DataArray holds no NumPy array. Use compute() on it, or give its data with axes=."
             )
         return Image(Image(self.samples, **self.meaning()), **overrides)
 

@@ -13,13 +13,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _cuda_interface
-from ._adapters import adapted, adapted_step
+from . import _adapters, _cuda_interface, _operands
 from ._image import Image, described
 from ._lazy import Lazy
 from ._notes import warn
 from ._numbers import elements_around, numpy_type
-from ._operands import is_adapted
+from ._operands import each_of, in_dask, is_dask, is_in_blocks
 from ._options import Finding
 from ._progress import reporter_for
 from ._table import table_of
@@ -58,6 +57,22 @@ NO_WAITING = -1
 CUDA_DEVICES = (2, 13)
 
 
+def is_adapted(kind: type) -> bool:
+    return _operands.is_adapted(kind) or is_dask(kind)
+
+
+def _has_blocks(given: dict[str, Any]) -> bool:
+    return any(map(is_in_blocks, [*given.values(), *each_of(given.get("images"))]))
+
+
+def adapted(name: str, given: dict[str, Any]) -> Any:
+    return in_dask("function", name, given) if _has_blocks(given) else _adapters.adapted(name, given)
+
+
+def adapted_step(name: str, given: dict[str, Any]) -> Any:
+    return in_dask("step", name, given) if _has_blocks(given) else _adapters.adapted_step(name, given)
+
+
 def lend(array: Any, stream: int | None, writable: bool) -> Loan:
     """`stream` is the one that an earlier array of the call has chosen, and that must wait for this one."""
     kind: type = type(array)
@@ -72,7 +87,7 @@ def _lender_of(kind: type) -> Lender:
     if issubclass(kind, Lazy):
         return lambda *_: "is a lazy image, where an array is needed. Give its compute()."
     if "dask" in packages:
-        return lambda *_: "is a Dask array. Use tilewave.dask if that has the function, or compute() it."
+        return lambda *_: "is a Dask array, where one in memory is needed. Give its compute()."
     if "torch" in packages and hasattr(kind, "__dlpack__"):
         return _torch_lender(sys.modules["torch"])
     if "cupy" in packages:

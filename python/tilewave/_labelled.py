@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -143,6 +144,9 @@ class Labelled(Guest):
         return self._made(result, list(self._array.dims), self._array.coords.to_dataset(), {})
 
     def as_list(self, result: Any, is_running: bool) -> Any:
+        # xarray needs lengths, which a selection of Dask's does not have yet.
+        if math.isnan(result.size):
+            return result
         coordinates = self._array.coords.to_dataset()
         if is_running and self._array.ndim == 1:
             return self._made(result, list(self._array.dims), coordinates, {})

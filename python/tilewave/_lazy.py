@@ -17,7 +17,7 @@ from ._described import Description, hidden_in, is_described
 from ._foreign import is_foreign, reading, stated_meaning
 from ._labelled import Labelled
 from ._numbers import numpy_type
-from ._operands import as_operand, guest_of, is_adapted
+from ._operands import as_operand, guest_of, in_dask, is_adapted, is_in_blocks
 from ._options import Computing, Measuring, Unpack
 
 #: The options that wait for the call that computes.
@@ -300,7 +300,11 @@ def lazy(array: Any, **options: Unpack[Measuring]) -> Lazy:
     that are needed are then read. `device`, `memory` and the like are kept for the call that computes.
     """
     meaning = {key: value for key, value in options.items() if key not in LATER and value is not None}
-    if not is_adapted(type(array)) and is_foreign(array):
+    if is_in_blocks(array):
+        samples, like = in_dask("to_be_read", array, meaning)
+        meaning = meaning if like is None else {key: value for key, value in meaning.items() if key != "nodata"}
+        array = Lazy(reading(samples, None, like), {})
+    elif not is_adapted(type(array)) and is_foreign(array):
         meaning = stated_meaning(array) | meaning
         array = Lazy(reading(array, meaning.get("nodata")), {})
     if isinstance(array, Lazy) and not meaning:

@@ -1,4 +1,7 @@
-"""Steps on masked arrays. Those have no nodata, so no valid sample of a result may move to make room for one."""
+"""Steps on masked arrays. Those have no nodata, so no valid sample of a result may move to make room for one.
+
+The images here may stand in for Dask arrays, and what is hidden is then one too.
+"""
 
 from __future__ import annotations
 
@@ -9,14 +12,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import _core
-from ._described import hidden_in, is_described, masked, without
+from ._described import Description, as_array, hidden_in, is_described, masked, samples_of, without
 from ._image import Image, described
 from ._missing import kind_of, marked, marker_in, missing_in, narrowed, neighbour_of, widened
 from ._notes import undoing_moves
 from ._options import Finding, Number
 from ._signatures import OBJECT_STEPS
 
-Hidden: TypeAlias = np.ndarray[Any, Any]
+Hidden: TypeAlias = Any
+#: Calls a step, or "stretch_measured", by its name and with these keywords.
+Apply: TypeAlias = Callable[[str, dict[str, Any]], Image]
 #: Runs a step on an image, with some of its keywords changed.
 Run: TypeAlias = Callable[..., Image]
 
@@ -45,87 +50,111 @@ def chosen_fill(array: Any) -> Number | None:
     return None if fill is None or is_default else fill.item()
 
 
-def _apart(image: Image) -> tuple[Image, Hidden]:
+def _image(samples: Any, description: Description) -> Image:
+    return described(as_array(samples), description)
+
+
+def _flags(hidden: Hidden, axes: str) -> Image:
+    return Image(as_array(hidden), axes=axes, alpha=False)
+
+
+def _nowhere(image: Any) -> Hidden:
+    return np.zeros_like(samples_of(image), bool)
+
+
+def _alpha_in(image: Image) -> Any:
+    return np.array([False] * (image.shape[image.axes.index("s")] - 1) + [True]).reshape(
+        [-1 if axis == "s" else 1 for axis in image.axes]
+    )
+
+
+def apart(image: Image) -> tuple[Image, Hidden]:
     """The image with nothing missing, and where it was."""
     whole = described(image, {**without(image._describe(), "mask"), "nodata": None})
-    return whole, np.zeros(image.shape, bool) | hidden_in(image)
+    return whole, _nowhere(image) | hidden_in(image)
 
 
 def with_meaning(name: str, array: Any, meaning: Mapping[str, Any]) -> Any:
     """A masked array whose data is an `Image` with those keywords, and whose mask alone says what is missing."""
     own = image_in(name, array)
-    image, hidden = _apart(Image(np.asarray(array) if own is None else own, **meaning))
+    image, hidden = apart(Image(np.asarray(array) if own is None else own, **meaning))
     return masked(image, hidden | np.asarray(array.mask), chosen_fill(array))
+
+
+def _at_once(name: str, given: dict[str, Any]) -> Image:
+    return _core.stretch_measured(**given) if name == "stretch_measured" else _core.direct.apply_step(name, (), given)
 
 
 def stepped(name: str, keyword: str, array: Any, settings: Mapping[str, Any]) -> Any:
     """Takes and gives an array as `with_meaning` makes it. `keyword` names the step's input."""
+    result, hidden = stepped_apart(_at_once, name, keyword, array.data, array.mask, settings)
+    return masked(result, hidden, fill_for(result, chosen_fill(array)))
 
+
+def fill_for(result: Image, chosen: Number | None) -> Any:
+    """What a mask lacks is never foreground."""
+    return 0 if result.metadata.get("is_mask") else marker_in(result.dtype, chosen)
+
+
+def stepped_apart(
+    apply: Apply, name: str, keyword: str, image: Image, hidden: Hidden, settings: Mapping[str, Any]
+) -> tuple[Image, Hidden]:
     def run(image: Image, **changes: Any) -> Image:
-        return _core.direct.apply_step(name, (), {**settings, **changes, keyword: image})
+        return apply(name, {**settings, **changes, keyword: image})
 
-    image, hidden = array.data, array.mask
     if name in _MOVING:
-        flags = described(hidden, {**without(image._describe(), "premultiplied"), "white": 1})
-        result, hidden = run(image), np.asarray(run(flags))
-    elif name == "stack":
-        result, hidden = _stacked(run, image, hidden, settings["images"])
-    elif name in _SAMPLE_WISE:
-        result, hidden = _beside(run, image, hidden, settings.get("second"))
-    elif name in OBJECT_STEPS:
+        return run(image), samples_of(run(_image(hidden, {**without(image._describe(), "premultiplied"), "white": 1})))
+    if name == "stack":
+        return _stacked(run, image, hidden, settings["images"])
+    if name in _SAMPLE_WISE:
+        return _beside(apply, run, image, hidden, settings.get("second"))
+    if name in OBJECT_STEPS:
         result = _of_objects(name, run, image, hidden)
-        hidden = np.zeros(result.shape, bool)
-    elif name == "stretch":
-        result = _stretched(run, image, hidden, settings)
-    else:
-        # As in any floats that have no nodata, these take NaN for missing.
-        takes_nan = kind_of(image.dtype) == "f" and (name == "fill_nodata" or settings.get("skip_nodata"))
-        result, hidden = _around(name, run, image, hidden | np.isnan(np.asarray(image)) if takes_nan else hidden)
-    # What a mask lacks is never foreground.
-    fill = 0 if result.metadata.get("is_mask") else marker_in(result.dtype, chosen_fill(array))
-    return masked(result, hidden, fill)
+        return result, _nowhere(result)
+    if name == "stretch":
+        return _stretched(apply, run, image, hidden, settings), hidden
+    # As in any floats that have no nodata, these take NaN for missing.
+    takes_nan = kind_of(image.dtype) == "f" and (name == "fill_nodata" or settings.get("skip_nodata"))
+    return _around(name, run, image, hidden | np.isnan(samples_of(image)) if takes_nan else hidden)
 
 
-def _beside(run: Run, image: Image, hidden: Hidden, second: Any) -> tuple[Image, Hidden]:
+def _beside(apply: Apply, run: Run, image: Image, hidden: Hidden, second: Any) -> tuple[Image, Hidden]:
     if isinstance(second, os.PathLike) or (isinstance(second, str) and not second.startswith("@")):
         second = _core.read(path=second)
     if not is_described(second):
         return run(image), hidden
-    second, its = _apart(second)
-    result = run(image, second=second)
-    flags = {"first": Image(hidden, axes=image.axes, alpha=False), "second": Image(its, axes=second.axes, alpha=False)}
-    return result, np.asarray(_core.direct.apply_step("add", (), {**flags, "device": "cpu"}))
+    second, its = apart(second)
+    flags = {"first": _flags(hidden, image.axes), "second": _flags(its, second.axes), "device": "cpu"}
+    return run(image, second=second), samples_of(apply("add", flags))
 
 
 def _stacked(run: Run, image: Image, hidden: Hidden, others: Any) -> tuple[Image, Hidden]:
     wholes, flags = [], []
     for given in others if type(others) in (list, tuple) else [others]:
         other = _core.read(path=given) if isinstance(given, str | os.PathLike) else given
-        whole, its = _apart(other) if is_described(other) else (other, np.zeros(np.shape(other), bool))
+        whole, its = apart(other) if is_described(other) else (other, _nowhere(other))
         # A masked array that uses every value of its type has been widened, to make room for nodata.
         if is_described(other) and "was_masked" in other._description and whole.dtype != image.dtype:
-            samples = narrowed(np.asarray(whole), image.dtype)
-            if whole.dtype == widened(samples).dtype and ((samples == whole) | its).all():
-                whole = described(samples, {**whole._describe(), "white": image.white})
+            samples = narrowed(samples_of(whole), image.dtype)
+            if whole.dtype == widened(samples).dtype and ((samples == samples_of(whole)) | its).all():
+                whole = _image(samples, {**whole._describe(), "white": image.white})
         wholes.append(whole)
-        flags.append(Image(its, axes=other.axes, alpha=False) if is_described(other) else its)
-    return run(image, images=wholes), np.asarray(run(Image(hidden, axes=image.axes, alpha=False), images=flags))
+        flags.append(_flags(its, other.axes) if is_described(other) else as_array(its))
+    return run(image, images=wholes), samples_of(run(_flags(hidden, image.axes), images=flags))
 
 
 def _marked(name: str, image: Image, hidden: Hidden) -> Image:
     """With a nodata that no valid sample has. Steps leave alpha alone, so it keeps its values."""
-    if image.alpha:
-        hidden = hidden.copy()
-        np.moveaxis(hidden, image.axes.index("s"), 0)[-1] = False
-    samples, nodata = marked(name, np.asarray(image), hidden, None, may_widen=True)
-    return described(samples, {**image._describe(), "nodata": nodata})
+    hidden = hidden & ~_alpha_in(image) if image.alpha else hidden
+    samples, nodata = marked(name, samples_of(image), hidden, None, may_widen=True)
+    return _image(samples, {**image._describe(), "nodata": nodata})
 
 
-def _stretched(run: Run, image: Image, hidden: Hidden, settings: Mapping[str, Any]) -> Image:
+def _stretched(apply: Apply, run: Run, image: Image, hidden: Hidden, settings: Mapping[str, Any]) -> Image:
     if settings.get("range") is not None or not hidden.any():
         return run(image)
     if image.metadata.get("premultiplied"):
-        image = _core.direct.apply_step("cast", (image, image.dtype), {})
+        image = apply("cast", {"values": image, "dtype": image.dtype})
     found: list[Finding] = []
     run(_marked("stretch", image, hidden), on_found=found.append)
     ranges = found[0].ranges
@@ -134,14 +163,14 @@ def _stretched(run: Run, image: Image, hidden: Hidden, settings: Mapping[str, An
         ranges = [each for at in range(0, len(ranges), colours) for each in (*ranges[at : at + colours], (0, 0))]
     if settings.get("on_found") is not None:
         settings["on_found"](found[0])
-    return _core.stretch_measured(image=image, measured=ranges, **{**settings, "on_found": None})
+    return apply("stretch_measured", {**settings, "image": image, "measured": ranges, "on_found": None})
 
 
 def _of_objects(name: str, run: Run, image: Image, hidden: Hidden) -> Image:
     """What is hidden is background, and nothing of the result is missing."""
     if name in ("maxima", "watershed", "colorize"):
         return run(_marked(name, image, hidden))
-    return run(described(np.where(hidden, image.dtype.type(0), np.asarray(image)), image._describe()))
+    return run(_image(np.where(hidden, image.dtype.type(0), samples_of(image)), image._describe()))
 
 
 def _around(name: str, run: Run, image: Image, hidden: Hidden) -> tuple[Image, Hidden]:
@@ -149,31 +178,31 @@ def _around(name: str, run: Run, image: Image, hidden: Hidden) -> tuple[Image, H
     source = _marked(name, image, hidden)
     with undoing_moves():
         result = run(source)
-        samples, marker = np.asarray(result), marker_in(result.dtype, result.nodata)
-        missing = np.zeros(result.shape, bool) | missing_in(samples, result.nodata)
+        samples, marker = samples_of(result), marker_in(result.dtype, result.nodata)
+        missing = _nowhere(result) | missing_in(samples, result.nodata)
         is_invented = marker is not None and result.nodata == source.nodata and result.dtype.kind in "iu"
         if is_invented and (doubtful := samples == neighbour_of(marker)).any():
-            exact = np.asarray(run(_with_other_marker(name, source), on_found=None))
-            np.copyto(samples, marker, where=doubtful & (narrowed(exact, samples.dtype) == marker))
+            exact = samples_of(run(_with_other_marker(name, source), on_found=None))
+            samples = np.where(doubtful & (narrowed(exact, samples.dtype) == marker), marker, samples)
     if result.alpha and image.alpha:
-        planes = np.moveaxis(missing, result.axes.index("s"), 0)
-        planes[-1] = planes[:-1].all(0) & np.moveaxis(hidden, image.axes.index("s"), 0)[-1].any()
+        has_no_colour = (missing | _alpha_in(result)).all(result.axes.index("s"), keepdims=True)
+        missing = np.where(_alpha_in(result), has_no_colour & bool((hidden & _alpha_in(image)).any()), missing)
     description = {**result._describe(), "nodata": None}
     if source.dtype != image.dtype and result.dtype == source.dtype and name != "threshold":
         samples = narrowed(samples, image.dtype)
         description["white"] = min(result.white, image.white)
-    return described(samples, description), missing
+    return _image(samples, description), missing
 
 
 def _with_other_marker(name: str, image: Image) -> Image:
-    samples = np.asarray(image)
+    samples = samples_of(image)
     hidden = missing_in(samples, image.nodata)
     samples = widened(samples) if samples.itemsize < 8 else samples
     limits = np.iinfo(samples.dtype)
     # Integers of 64 bits cannot widen, and their first marker is at an end of the range.
     wish = limits.max - 2 if limits.min == 0 else limits.min + 2
     samples, nodata = marked(name, samples, hidden, wish, may_widen=False)
-    return described(samples, {**image._describe(), "nodata": nodata})
+    return _image(samples, {**image._describe(), "nodata": nodata})
 
 
 def plain(result: Any, is_of_image: bool) -> Any:

@@ -19,11 +19,15 @@ def undoing_moves() -> Iterator[None]:
         _MOVES_ARE_UNDONE.reset(token)
 
 
+def are_moves_undone() -> bool:
+    return _MOVES_ARE_UNDONE.get()
+
+
 def warn(note: str) -> None:
     """Shows a note at the first caller outside this package."""
-    if _MOVES_ARE_UNDONE.get() and "valid samples that would" in note:
+    if are_moves_undone() and "valid samples that would" in note:
         return
     frame, level = sys._getframe(), 1
-    while frame.f_back is not None and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back is not None and str(frame.f_globals.get("__package__")).partition(".")[0] == __package__:
         frame, level = frame.f_back, level + 1
     warnings.warn(note, stacklevel=level)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -26,6 +27,22 @@ def _is_from(kind: type, package: str, name: str) -> bool:
 @functools.lru_cache(maxsize=64)
 def is_guest(kind: type) -> bool:
     return _is_from(kind, "numpy", "MaskedArray") or _is_from(kind, "xarray", "DataArray")
+
+
+@functools.lru_cache(maxsize=64)
+def is_dask(kind: type) -> bool:
+    return _is_from(kind, "dask", "Array")
+
+
+def is_in_blocks(value: Any) -> bool:
+    """Whether it is a Dask array, or a DataArray over one."""
+    kind: type = type(value)
+    return is_dask(kind) or (_is_from(kind, "xarray", "DataArray") and is_dask(type(value.data)))
+
+
+def in_dask(name: str, *given: Any) -> Any:
+    """Calls a function of `dask._calls`. Dask is loaded by then, and is imported nowhere else."""
+    return getattr(importlib.import_module(".dask._calls", __package__), name)(*given)
 
 
 def is_adapted(kind: type) -> bool:

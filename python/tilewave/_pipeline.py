@@ -7,7 +7,8 @@ from typing import Any
 
 from . import _core
 from ._adapters import for_masked_operand, with_operands
-from ._operands import as_operand, was_masked
+from ._lazy import lazy
+from ._operands import as_operand, is_in_blocks, was_masked
 from ._options import Array, Bounds, Converting, Number, Path, Running, Self, Source, Unpack
 from ._signatures import STEP_FORMS
 
@@ -32,7 +33,9 @@ class Pipeline:
 
         `arrays` stand where the recipe has their names, such as the `@array1` that `str` writes for an array.
         """
-        return cls()._take(_core.parse(recipe=recipe, arrays={name: as_operand(each) for name, each in arrays.items()}))
+        return cls()._take(
+            _core.parse(recipe=recipe, arrays={name: as_operand(_held(each)) for name, each in arrays.items()})
+        )
 
     def __str__(self) -> str:
         return _core.recipe(steps=self._steps)
@@ -75,7 +78,7 @@ class Pipeline:
 
     def with_(self, /, **images: Source) -> Self:
         """Names files or arrays, so that "@name" can stand for each. In a path, "{name}" is the input file's name."""
-        return self._then("with_", {name: as_operand(each) for name, each in images.items()})
+        return self._then("with_", {name: as_operand(_held(each)) for name, each in images.items()})
 
     def _then(self, method: str, arguments: dict[str, Any]) -> Self:
         return self._take(_core.check(steps=(*self._steps, (method, arguments))))
@@ -86,12 +89,23 @@ class Pipeline:
         return self
 
 
+def _held(operand: Any) -> Any:
+    """A Dask array waits as a lazy image, which remembers it for a call on another."""
+    if type(operand) in (list, tuple):
+        return type(operand)(map(_held, operand))
+    if not is_in_blocks(operand):
+        return operand
+    result = lazy(operand)
+    vars(result)["_blocks"] = operand
+    return result
+
+
 def _add_step(method: str, given: tuple[Any, ...], named: dict[str, Any]) -> Pipeline:
     arguments = _core.method_arguments(method, given, named)
     pipeline = arguments.pop("self", None)
     if not isinstance(pipeline, Pipeline):
         raise TypeError(f"{method}: it is a method of a pipeline. Write Pipeline().{method}(...).")
-    return pipeline._then(method, with_operands(arguments))
+    return pipeline._then(method, with_operands({key: _held(each) for key, each in arguments.items()}))
 
 
 METHODS = {

@@ -89,7 +89,6 @@ class Form(NamedTuple):
     name: str
     aliases: tuple[str, ...]
     input: str
-    works_in_blocks: bool
     flattens: bool
     finds_objects: bool
     gives_table: bool
@@ -104,7 +103,8 @@ class Form(NamedTuple):
     def is_method(self) -> bool:
         return self.input == "self"
 
-    def signature(self, result: Any, array: Any = "Array", options: str = "Step") -> Signature:
+    def signature(self, result: Any) -> Signature:
+        array, options = "Array", "Step"
         own = [parameter for argument in self.parameters for parameter in argument.parameters()]
         first = Parameter(self.input, Parameter.POSITIONAL_OR_KEYWORD)
         if not self.is_method:
@@ -124,9 +124,6 @@ class Form(NamedTuple):
             indents: dict[str, Any] = {"initial_indent": " " * 4, "subsequent_indent": " " * 8}
             paragraphs.append("\n".join(["Args:", *(textwrap.fill(line, 110, **indents) for line in lines)]))
         return "\n\n".join([*paragraphs, f"In a recipe: {self.example}"])
-
-    def help_for_dask(self) -> str:
-        return f"{self.summary}. It is `tilewave.{self.name}` for a Dask array."
 
     def define(self, body: Callable[[str, tuple[Any, ...], dict[str, Any]], Any], result: Any) -> Callable[..., Any]:
         """A function that hands `body` its name and its arguments. `body` checks them."""

@@ -31,6 +31,34 @@ shape filled(int rank, i64 value) {
   return values;
 }
 
+box overlap(box region, const box& other) {
+  for (int axis = 0; axis < region.rank(); ++axis) {
+    const i64 end = std::min(region.origin[axis] + region.extent[axis], other.origin[axis] + other.extent[axis]);
+    region.origin[axis] = std::max(region.origin[axis], other.origin[axis]);
+    region.extent[axis] = std::max<i64>(end - region.origin[axis], 0);
+  }
+  return region;
+}
+
+box hull(box region, const box& other) {
+  for (int axis = 0; axis < region.rank(); ++axis) {
+    const i64 end = std::max(region.origin[axis] + region.extent[axis], other.origin[axis] + other.extent[axis]);
+    region.origin[axis] = std::min(region.origin[axis], other.origin[axis]);
+    region.extent[axis] = end - region.origin[axis];
+  }
+  return region;
+}
+
+box seen_from(const box& frame, box region) {
+  for (int axis = 0; axis < region.rank(); ++axis) region.origin[axis] -= frame.origin[axis];
+  return region;
+}
+
+box placed_in(const box& frame, box region) {
+  for (int axis = 0; axis < region.rank(); ++axis) region.origin[axis] += frame.origin[axis];
+  return region;
+}
+
 i64 product(const shape& lengths, int first, int last) {
   u64 result = 1;
   for (int axis = first; axis < last; ++axis) result *= static_cast<u64>(lengths[axis]);

@@ -25,6 +25,14 @@ shape filled(int rank, i64 value);
 
 inline box whole(const shape& lengths) { return {filled(lengths.rank(), 0), lengths}; }
 
+/// What two boxes have in common, which may be empty; and the least box that holds both.
+box overlap(box region, const box& other);
+box hull(box region, const box& other);
+
+/// `region`, counted from the origin of `frame`; and the reverse.
+box seen_from(const box& frame, box region);
+box placed_in(const box& frame, box region);
+
 /// The product of the lengths of axes [first, last).
 i64 product(const shape& lengths, int first, int last);
 

@@ -110,4 +110,6 @@ constexpr decltype(auto) with_width(i64 bytes, Function&& function) {
   }
 }
 
+constexpr std::size_t to_size(i64 count) { return static_cast<std::size_t>(count); }
+
 }  // namespace tilewave::detail

@@ -7,6 +7,7 @@
 
 #include "core/fail.hpp"
 #include "core/host.hpp"
+#include "engine/cluster.hpp"
 #include "engine/cutter.hpp"
 #include "engine/fault.hpp"
 #include "engine/new_pages.hpp"
@@ -183,7 +184,7 @@ const std::vector<int>& context::open_choice() const {
 }
 
 std::vector<int> context::choose_gpus(const demand& whole) const {
-  if (settings_.device == choice::cpu || whole.data.needs_cpu) return {};
+  if (settings_.device == choice::cpu || whole.data.needs_cpu || whole.data.is_on_workers) return {};
   const std::vector<int>& named = settings_.gpus;
   if (whole.data.gpu && (named.empty() || std::count(named.begin(), named.end(), *whole.data.gpu) > 0)) {
     return {*whole.data.gpu};
@@ -198,6 +199,7 @@ std::vector<int> context::choose_gpus(const demand& whole) const {
 
 plan context::make_plan(const job& work) {
   const demand on_host = survey(work, work.domain, location::host());
+  if (on_host.data.is_on_workers) refuse_whole_on_workers(work.name);
   resources limits{.gpus = choose_gpus(on_host),
                    .threads = settings_.options.threads,
                    .host_memory = host_budget(),
@@ -332,6 +334,8 @@ void context::poll() {
 }
 
 void context::note(std::string_view text) const {
+  // The client has told what a worker only replays.
+  if (workers_ != nullptr && workers_->is_worker()) return;
   if (settings_.options.on_note) settings_.options.on_note(escaped(text));
 }
 

@@ -18,6 +18,8 @@
 
 namespace tilewave::detail {
 
+class cluster;
+
 /// Contiguous memory that a call owns. On a GPU it is ordered on the call's primary queue, and must not outlive it.
 struct temporary : stored {
   std::shared_ptr<std::byte> owner;
@@ -43,6 +45,10 @@ class context {
 
   /// The files that the call reads.
   input_set& inputs() { return inputs_; }
+
+  /// The machines that hold its inputs. Null for a call on one machine, and within a worker's part.
+  [[nodiscard]] cluster* workers() const { return workers_; }
+  void join(cluster* workers) { workers_ = workers; }
 
   [[nodiscard]] plan make_plan(const job& work);
   void run(const job& work, const plan& planned);
@@ -132,6 +138,7 @@ class context {
   i64 host_reserved_ = 0;
   i64 gpu_reserved_ = 0;
   input_set inputs_;
+  cluster* workers_ = nullptr;
   std::set<std::string> lane_notes_;  ///< Those that have been told.
 
   std::thread::id caller_ = std::this_thread::get_id();

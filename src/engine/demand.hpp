@@ -71,6 +71,7 @@ struct data_placement {
   bool is_out_of_reach = false;  ///< Some of it must be moved.
   bool needs_staging = false;    ///< Some of that cannot be copied directly, and needs a host thread.
   bool needs_cpu = false;        ///< Something that is read at random does not fit a GPU.
+  bool is_on_workers = false;    ///< Some of it is on other machines. See engine/cluster.hpp.
 };
 
 /// A codec works on `step` positions at a time of an axis of `axis_length`.

@@ -10,7 +10,7 @@ class foreign_reader final : public file_reader {
  public:
   foreign_reader(const foreign_array& array, std::function<void(const box&, std::byte*)> read)
       : identity_(identity_of(array)), folder_(array.folder), read_(std::move(read)) {
-    header_.image = bare_image(array.type, array.lengths);
+    header_.image = array.meaning.value_or(bare_image(array.type, array.lengths));
     header_.pattern = access::blocks;
     header_.block = array.chunk;
     header_.is_chunked = true;

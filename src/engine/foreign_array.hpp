@@ -15,7 +15,8 @@ struct foreign_array {
   shape lengths;
   shape chunk;  ///< What it reads or writes as one.
   u64 identity = 0;
-  std::filesystem::path folder{};  ///< Of one that is a local store.
+  std::filesystem::path folder{};       ///< Of one that is a local store.
+  std::optional<image_info> meaning{};  ///< If it is more than a bare array.
 };
 
 file_identity identity_of(const foreign_array& array);

@@ -1,9 +1,12 @@
 #include "engine/lane.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
 
 #include "core/host.hpp"
+#include "engine/cluster.hpp"
 #include "kernels/copy.hpp"
 
 namespace tilewave::detail {
@@ -28,6 +31,14 @@ void visit_other_gpu(const const_view& part, location where, const gpu_allocator
     throw;
   }
   device->finish();
+}
+
+/// Zeros of any size, which take no memory until they are written.
+std::shared_ptr<std::byte> address_space(i64 bytes) {
+  const std::size_t size = to_size(bytes + 1);
+  void* const start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) throw std::bad_alloc();
+  return {static_cast<std::byte*>(start), [size](std::byte* memory) { munmap(memory, size); }};
 }
 
 /// Calls `visit(part, offset)` for the boxes that cover elements [first, first + count) of `region`.
@@ -99,6 +110,7 @@ lane::~lane() {
 
 std::byte* lane::buffer(i64 bytes) {
   bytes = round_up(bytes, 256);
+  if (given_.only_traces) return extras_.emplace_back(address_space(bytes)).get();
   taken_ += bytes;
   most_taken_ = std::max(most_taken_, taken_);
   if (arena_ && used_ + bytes <= given_.memory) return arena_.get() + std::exchange(used_, used_ + bytes);
@@ -109,7 +121,7 @@ std::byte* lane::buffer(i64 bytes) {
 void lane::zero(std::byte* memory, i64 bytes) {
   if (given_.device != nullptr) {
     given_.device->zero(memory, bytes);
-  } else {
+  } else if (!given_.only_traces) {
     std::memset(memory, 0, static_cast<std::size_t>(bytes));
   }
 }
@@ -209,6 +221,7 @@ std::byte* lane::idle_staging_memory(i64 bytes) {
 
 void lane::bring(dtype type, const box& region, std::byte* into,
                  const std::function<void(const box&, std::byte*)>& fill) {
+  if (given_.only_traces) return;
   if (given_.device == nullptr) return fill(region, into);
   const i64 width = size_of(type);
   for (i64 first = 0, total = region.count(); first < total; first += given_.staging / width) {
@@ -221,6 +234,7 @@ void lane::bring(dtype type, const box& region, std::byte* into,
 
 void lane::send(dtype type, const box& region, const std::byte* from,
                 const std::function<void(const box&, const std::byte*)>& drain) {
+  if (given_.only_traces) refuse_whole_on_workers("");
   if (given_.device == nullptr) return drain(region, from);
   const i64 width = size_of(type);
   for (i64 first = 0, total = region.count(); first < total; first += given_.staging / width) {
@@ -250,12 +264,13 @@ void lane::upload(std::byte* to, const void* from, i64 bytes) {
 }
 
 void lane::note_if(const u32* flag, const std::string& text) {
-  if (flag == nullptr || read<u32>(flag) == 0) return;
+  if (flag == nullptr || given_.only_traces || read<u32>(flag) == 0) return;
   const std::scoped_lock lock(pass_.mutex);
   pass_.notes.insert(text);
 }
 
 void lane::in_order(const std::function<void()>& link) {
+  if (given_.only_traces) refuse_whole_on_workers("");
   pass_.members.wait_for(pass_.carry, chunk_);
   link();
   pass_.members.advance(pass_.carry, chunk_ + 1);

@@ -58,6 +58,7 @@ class lane {
     bool is_primary = false;     ///< The queue is the call's own, and outlives the pass.
     bool only_enqueues = false;  ///< The call should not wait for it.
     bool takes_notes = false;    ///< Someone listens for them.
+    bool only_traces = false;    ///< It runs nothing, and shows which boxes the sources are asked for.
     i64 memory = 0;
     i64 staging = 0;
     i64 state_bytes = 0;
@@ -76,7 +77,7 @@ class lane {
   void launch(const Kernel& kernel) {
     if (given_.device != nullptr) {
       given_.device->launch(erase(kernel));
-    } else {
+    } else if (!given_.only_traces) {
       kernel.on_cpu();
     }
   }

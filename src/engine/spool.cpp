@@ -5,6 +5,7 @@
 #include <tilewave/error.hpp>
 
 #include "core/host.hpp"
+#include "engine/across.hpp"
 #include "engine/read_runs.hpp"
 #include "io/files/spool.hpp"
 
@@ -128,6 +129,8 @@ bool is_worth_spilling(context& call, const node& input, const demand& whole, do
 
 spool make_spool(context& call, dtype type, const shape& lengths, const demand& upstream) {
   check_size(lengths, type);
+  // It would lie on the client, and on every worker.
+  if (upstream.data.is_on_workers && lengths.count() * size_of(type) > 256 * mib) refuse_whole_on_workers("");
   if (const std::optional<location> where = single_gpu(call, upstream)) {
     if (std::optional<spool> room = memory_spool(call, type, lengths, *where)) return *room;
   }
@@ -138,6 +141,7 @@ spool make_spool(context& call, dtype type, const shape& lengths, const demand& 
 }
 
 node_ptr spooled(context& call, const node_ptr& input) {
+  if (is_on_workers(call, *input)) return input->label().empty() ? input : staged(call, input);
   return filled_spool(call, make_spool(call, input->type(), input->lengths(), input->survey_whole()), *input);
 }
 
@@ -162,12 +166,14 @@ std::optional<spool> room_to_keep(context& call, const node_ptr& input, rereadin
 }
 
 node_ptr for_rereading(context& call, const node_ptr& input, double passes) {
+  if (is_on_workers(call, *input)) return spooled(call, input);
   rereading use{passes, passes};
   const std::optional<spool> room = room_to_keep(call, input, use);
   return room ? filled_spool(call, *room, *input) : input;
 }
 
 node_ptr for_reading_in_order(context& call, const node_ptr& input) {
+  if (is_on_workers(call, *input)) return input->survey_whole().access.prefers_tiles ? spooled(call, input) : input;
   return input->memory() == nullptr && is_dear_in_order(call, input, input->survey_whole()) ? spooled(call, input)
                                                                                             : input;
 }

@@ -15,7 +15,7 @@ struct spool {
 /// `upstream` is the demand of the pass that will fill it. The spool stays on the GPU that runs that pass, if it can.
 spool make_spool(context& call, dtype type, const shape& lengths, const demand& upstream);
 
-/// Runs a pass that computes all of `input` into a spool.
+/// Runs a pass that computes all of `input` into a spool. What is on workers stays there, here and below.
 node_ptr spooled(context& call, const node_ptr& input);
 
 /// How often a result is read.

@@ -4,8 +4,10 @@
 #include <map>
 
 #include "core/image.hpp"
+#include "engine/cluster.hpp"
 #include "engine/delivery.hpp"
 #include "engine/spool.hpp"
+#include "graph/sources.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -88,7 +90,9 @@ void deliver(context& call, std::span<const pending_output> outputs, shared_part
 class scheduler {
  public:
   scheduler(context& call, graph& work) : call_(call), graph_(work), is_written_(work.outputs.size()) {
-    work.find_frames(call.host_budget() / 8);
+    const bool has_workers =
+        std::ranges::any_of(work.places, [](const graph_place& each) { return is_cluster_input(*each.source); });
+    work.find_frames(has_workers ? 256 * mib : call.host_budget() / 8);
   }
 
   std::vector<lowered> run() {
@@ -154,12 +158,23 @@ class scheduler {
     const graph_place& current = graph_.places[index];
     if (current.uses == 1 && !current.ends_frame) return;
     const node_ptr enclosed = sharing(samples, made.parts.in_use());
+    if (is_on_workers(call_, *enclosed)) return stage_or_enclose(current, made, samples, enclosed);
     const std::optional<spool> room = room_for(current, enclosed, made);
     if (!room && !current.ends_frame) return;
     if (room) keep(index, made.value.source, enclosed, *room);
     samples = room ? room->contents : enclosed;
     made.parts = {};
     if (room) made.wasted = 0;
+  }
+
+  /// All machines must decide alike, so neither a budget nor a cost has a say.
+  void stage_or_enclose(const graph_place& current, offer& made, node_ptr& samples, const node_ptr& enclosed) {
+    int passes = 0;
+    for (const reader_frame& reader : current.readers) passes += reader.passes;
+    const bool is_kept = passes > 1 || current.must_be_kept;
+    if (!is_kept && !current.ends_frame) return;
+    samples = is_kept ? spooled(call_, enclosed) : enclosed;
+    made.parts = {};
   }
 
   std::optional<spool> room_for(const graph_place& current, const node_ptr& samples, offer& made) {

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "core/image.hpp"
+#include "engine/cluster.hpp"
 #include "engine/file.hpp"
 #include "engine/rearrange.hpp"
 #include "graph/axis_order.hpp"
@@ -57,6 +58,19 @@ const auto memory_source = describe_part<in_memory>("array").lower(
 
 const auto file_source = describe_part<in_file>("file").lower(read_file);
 
+struct in_blocks {
+  std::shared_ptr<cluster> workers;
+  i64 number = 0;
+  bool is_bare = false;
+};
+
+const auto blocks_source = describe_part<in_blocks>("blocks").lower([](const lowering& in, const in_blocks& blocks) {
+  in.call.join(blocks.workers.get());
+  const image_info given = as_given(in.self);
+  return permuted(in.call, blocks.workers->source(blocks.number, given.type, given.shape),
+                  axis_positions(given.axes, in.result().axes));
+});
+
 bool is_in_usual_order(std::string_view axes) {
   return std::ranges::is_sorted(axes, {}, [](char axis) { return usual_order.find(axis); });
 }
@@ -86,7 +100,14 @@ const const_view* memory_of(const vertex& source) {
   return source.what == &memory_source.get() ? &static_cast<const in_memory*>(source.options.get())->samples : nullptr;
 }
 
+vertex_ptr cluster_vertex(std::shared_ptr<cluster> workers, i64 number, const vertex& like) {
+  return source_vertex(blocks_source, {std::move(workers), number, is_bare_array(like)}, as_given(like));
+}
+
+bool is_cluster_input(const vertex& source) { return source.what == &blocks_source.get(); }
+
 bool is_bare_array(const vertex& source) {
+  if (is_cluster_input(source)) return static_cast<const in_blocks*>(source.options.get())->is_bare;
   return memory_of(source) != nullptr && static_cast<const in_memory*>(source.options.get())->is_bare;
 }
 

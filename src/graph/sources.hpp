@@ -60,4 +60,8 @@ const file_reader* reader_of(const vertex& source);
 /// Empty for what is no file.
 std::filesystem::path path_of(const vertex& source);
 
+/// One of the inputs of `workers`, with the shape, the type and the meaning of `like`.
+vertex_ptr cluster_vertex(std::shared_ptr<cluster> workers, i64 number, const vertex& like);
+bool is_cluster_input(const vertex& source);
+
 }  // namespace tilewave::detail

@@ -17,8 +17,6 @@ namespace tilewave::detail {
 using byte_vector = std::vector<std::byte>;
 using byte_span = std::span<const std::byte>;
 
-constexpr std::size_t to_size(i64 count) { return static_cast<std::size_t>(count); }
-
 inline u8* as_u8(std::byte* bytes) { return reinterpret_cast<u8*>(bytes); }
 inline const u8* as_u8(const std::byte* bytes) { return reinterpret_cast<const u8*>(bytes); }
 inline std::string_view as_text(byte_span bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }

@@ -1,10 +1,7 @@
-"""tilewave.dask against the same call on the whole array, bit for bit."""
+"""Dask arrays against the same call on the whole array, bit for bit."""
 
-import inspect
 import os
-import pickle
 import signal
-import typing
 
 import numpy as np
 import pytest
@@ -12,12 +9,12 @@ import tilewave as tw
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import FLOATS, INTEGERS, any_array, assert_same, noise
+from tilewave._functions import FUNCTIONS
 from tilewave._signatures import STEP_FORMS
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
 twd = pytest.importorskip("tilewave.dask")
-Picture = pytest.importorskip("tilewave.dask._picture").Picture
 
 REDUCTIONS = ["sum", "mean", "stddev", "min", "max", "minmax", "argmin", "argmax"]
 SKIPPING = st.sampled_from([{}, {}, {"skip_nan": True}, {"nodata": 0}, {"skip_nan": True, "nodata": 1}])
@@ -49,7 +46,8 @@ STEPS = [
 
 @pytest.fixture(autouse=True, scope="module")
 def one_thread():
-    with dask.config.set(scheduler="synchronous"):
+    """So small a chunk size has a part cut wherever it reads more than two blocks."""
+    with dask.config.set({"scheduler": "synchronous", "array.chunk-size": "256B"}):
         yield
 
 
@@ -234,43 +232,114 @@ def test_axes_may_come_in_any_order(name, options):
 EXAMPLES = {
     form.name: form.example
     for form in STEP_FORMS
-    if form.name in twd.__all__ and form.works_in_blocks
-    if not any(each.kind in ("image", "operand") for each in form.parameters)
+    if form.name in FUNCTIONS and not form.is_method and not form.finds_objects and not form.gives_table
+    if not any(each.kind in ("image", "operand") and each.is_required for each in form.parameters)
 }
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", EXAMPLES)
-@pytest.mark.parametrize("axes", ["zyxs", "sxzy"])
+@pytest.mark.parametrize("axes", ["zyxs", "sxzy", "czyx"])
 def test_every_step_agrees_on_its_example(name, axes):
-    """A new step that depends on more than its footprint tells, such as a pixel's position, fails here."""
     ((_, options),) = tw.Pipeline.parse(EXAMPLES[name])._steps
-    values = noise([{"z": 2, "y": 70, "x": 75, "s": 4}[axis] for axis in axes], "uint16")
-    blocks = da.from_array(values, [{"z": 1, "y": 33, "x": 37, "s": 3}[axis] for axis in axes])
-    options.update(axes=axes, alpha=True)
-    if name in ("clahe", "composite", "entropy_filter", "nl_means", "wiener"):
-        with pytest.raises(ValueError, match="more than the pixels around a block"):
-            getattr(twd, name)(blocks, **options)
-        if name in ("clahe", "composite"):
-            return
-        values, blocks = values.astype("uint8"), blocks.astype("uint8")
-        options.update({"noise": 900} if name == "wiener" else {}, alpha=False)
-    assert_same(getattr(twd, name)(blocks, **options).compute(), getattr(tw, name)(values, **options))
+    values = noise([{"c": 2, "z": 3, "y": 70, "x": 75, "s": 4}[axis] for axis in axes], "uint16")
+    blocks = da.from_array(values, [{"c": 1, "z": 2, "y": 33, "x": 37, "s": 3}[axis] for axis in axes])
+    with dask.config.set({"array.chunk-size": "32KiB"}):
+        assert_agree(name, values, blocks, **options, axes=axes, alpha="s" in axes)
 
 
-def test_a_halo_is_as_wide_as_the_footprint_and_a_step_that_has_none_is_refused():
-    picture = Picture("step", da.zeros((50, 60, 70), chunks=20), {"axes": "xzy"})
-    assert picture.margins(tw.high_pass, sigma=(0.5, 1, 2)) == [8, 2, 4]
-    assert picture.margins(tw.opening, size=(4, 3)) == [2, 0, 3]
-    assert picture.margins(tw.gamma, exponent=2) == [0, 0, 0]
-    for step, own in [(tw.stretch, {}), (tw.flip, {"axis": "x"}), (tw.add, {"second": np.ones((50, 60, 70))})]:
-        with pytest.raises(ValueError, match="more than the pixels around a block"):
-            picture.margins(step, **own)
+@pytest.mark.parametrize(
+    ("name", "options", "wanted"),
+    [
+        ("gamma", {"exponent": 2}, {(2, 2)}),
+        ("gaussian", {"sigma": (0, 1)}, {(2, 1), (2, 2), (2, 3)}),
+        ("flip", {"axis": "x"}, {(2, 3)}),
+        ("opening", {"size": 3}, {(y, x) for y in (1, 2, 3) for x in (1, 2, 3)}),
+    ],
+)
+def test_a_block_waits_only_for_the_blocks_that_it_reads(name, options, wanted):
+    seen = set()
+
+    def made(block_id):
+        seen.add(block_id)
+        return np.ones((20, 20), np.uint8)
+
+    blocks = da.map_blocks(made, chunks=((20,) * 6,) * 2, meta=np.empty((0, 0), np.uint8))
+    result = getattr(tw, name)(blocks, **options)
+    assert (result.chunks, seen) == (blocks.chunks, set())
+    result.blocks[2, 2].compute()
+    assert seen == wanted
+
+
+@pytest.mark.parametrize("name", ["sum", "mean", "max"])
+def test_a_projection_of_many_planes_has_no_task_that_needs_them_all(name):
+    values = noise((200, 6, 7), "float32")
+    result = getattr(tw, name)(da.from_array(values, (1, 6, 7)), 0)
+    assert max(map(len, result.dask.get_all_dependencies().values())) <= 65
+    assert_same(result.compute(), getattr(tw, name)(values, 0))
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("sum", {"axis": (0, 2)}),
+        ("minmax", {"axis": (2, 1), "keepdims": True}),
+        ("stddev", {"keepdims": True}),
+        ("median", {"axis": 1, "skip_nan": True}),
+        ("percentile", {"q": [5, 50], "axis": 0, "keepdims": True}),
+        ("scan", {"axis": 1}),
+        ("scan", {"axis": 2, "op": "max"}),
+        ("sort", {"axis": 0}),
+        ("argsort", {"axis": -1, "descending": True}),
+        ("norm", {}),
+        ("dot", {"second": noise((5, 9, 4), "int16", seed=2)}),
+        ("project", {"op": "median", "axes": "zyx"}),
+    ],
+)
+def test_work_along_axes(name, options):
+    values = noise((5, 9, 4), "float32")
+    assert_agree(name, values, da.from_array(values, (2, 4, 3)), **options)
+
+
+def test_counts_and_tables_of_values():
+    values = noise((30, 40))
+    blocks = da.from_array(values, 13)
+    assert_agree("bincount", values, blocks)
+    assert_agree("bincount", values, blocks, weights=noise((30, 40), "float32"), length=300)
+    assert_agree("unique", values, blocks)
+    assert_same(tw.gather(np.arange(256.0) / 3, blocks).compute(), values / 3)
+
+
+def test_an_expression_takes_dask_arrays_beside_others():
+    red, near = noise((30, 40), "uint16"), noise((30, 40), "uint16", seed=2)
+    formula = "(near - red) / (near + red) + x * level - row"
+    given = {"level": 3, "row": noise(40)}
+    found = tw.calc(formula, red=da.from_array(red, 13), near=da.from_array(near, (7, 25)), **given)
+    assert_same(found.compute(), tw.calc(formula, red=red, near=near, **given))
+
+
+def test_a_pipeline_takes_dask_arrays_as_its_input_and_its_operands():
+    values, dark = noise((3, 40, 50), "uint16"), noise((40, 50), "uint16", seed=2) // 9
+    recipe = "subtract @dark as raw gaussian --sigma 2 subtract @raw --dtype f32 project --op max stretch --dtype u8"
+    whole, apart = (tw.Pipeline.parse(recipe, dark=each) for each in (dark, da.from_array(dark, 23)))
+    blocks = da.from_array(values, (2, 15, 22))
+    assert_same(apart(blocks).compute(), whole(values))
+    assert apart.stats(blocks, percentiles=[30], bins=5) == whole.stats(values, percentiles=[30], bins=5)
+
+
+@pytest.mark.parametrize("name", ["sort", "argsort", "runs", "offsets"])
+def test_what_needs_one_order_names_the_way_out(name):
+    values = noise(100)
+    with pytest.raises(ValueError, match=r"tilewave\.lazy\(array\)"):
+        getattr(tw, name)(da.from_array(values, 30))
+    found = tw.compute(getattr(tw, name)(tw.lazy(da.from_array(values, 30))))[0]
+    assert_same(np.asarray(found), np.asarray(getattr(tw, name)(values)))
 
 
 def test_an_image_as_the_operand_is_matched_by_name():
     values, second = noise((6, 6, 6)), tw.Image(noise((6, 1, 6), seed=3), axes="xcz")
     assert_agree("subtract", values, da.from_array(values, 4), axes="zyx", second=second)
-    with pytest.raises(ValueError, match="the operand has the axes xcz"):
+    with pytest.raises(ValueError, match="axes"):
         twd.subtract(da.from_array(values), second, axes="tyx")
 
 
@@ -284,10 +353,8 @@ def test_spots_may_be_a_file(tmp_path):
     assert_same(lit.compute(), expected)
 
 
-def test_a_step_has_the_signature_of_its_twin_and_pickles_by_name():
-    assert list(inspect.signature(twd.gaussian).parameters) == list(inspect.signature(tw.gaussian).parameters)
-    assert typing.get_type_hints(twd.gaussian)["image"] is da.Array
-    assert pickle.loads(pickle.dumps(twd.gaussian)) is twd.gaussian
+def test_the_names_of_the_module_are_the_ordinary_functions():
+    assert all(getattr(twd, name) is getattr(tw, name) for name in ("sum", "scan", "gaussian", "label"))
 
 
 def test_a_block_does_not_pass_for_a_colour_image():
@@ -299,8 +366,6 @@ def test_a_block_does_not_pass_for_a_colour_image():
 def test_bad_input_is_refused_before_any_work():
     blocks = da.from_delayed(dask.delayed(pytest.fail)("a block was computed"), (4, 5), "uint8")
     for call, exception in [
-        (lambda: twd.sum(np.ones(3)), TypeError),
-        (lambda: tw.sum(blocks), TypeError),
         (lambda: twd.sum(blocks, out=blocks), TypeError),
         (lambda: twd.sum(blocks, 2), ValueError),
         (lambda: twd.percentile(blocks, 101), ValueError),

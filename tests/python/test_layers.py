@@ -13,11 +13,12 @@ INTERNAL_HEADERS = {
     "core/meaning.hpp": {"meaning.cpp", "pipelines.cpp"},
     "core/missing.hpp": {"call.cpp", "lazy.cpp"},
     "core/pixel_mask.hpp": {"value_metadata.cpp"},
+    "engine/cluster.hpp": {"session.cpp"},
     "engine/executor.hpp": {"interchange.cpp", "session.cpp"},
     "graph/foreign.hpp": {"foreign.cpp"},
-    "graph/margins.hpp": {"dask.cpp"},
+    "graph/on_workers.hpp": {"cluster.cpp"},
     "operations/calc/formula.hpp": {"lazy.cpp"},
-    "operations/partial.hpp": {"dask.cpp"},
+    "operations/partial.hpp": {"partial.cpp"},
 }
 
 #: From the bottom up. A module imports only from the rows before its own.
@@ -41,13 +42,10 @@ LAYERS = [
     "_calc _files _functions _kinds _pipeline",
     "_search",
     "__init__",
-    "dask._blocks dask._progress",
-    "dask._guests",
-    "dask._picture dask._scan dask._sums",
-    "dask._along dask._filters dask._whole",
-    "dask._counts",
-    "dask._points dask._reductions",
-    "dask._steps",
+    "dask._blocks dask._grid dask._progress",
+    "dask._along dask._guests dask._passes dask._scan",
+    "dask._steps dask._values",
+    "dask._calls",
     "dask.__init__",
 ]
 HEIGHTS = {module: height for height, row in enumerate(LAYERS) for module in row.split()}

@@ -145,8 +145,6 @@ graph.stretch(percentile=(1, 99))  # call-arg
 graph.invert().blur(2)  # attr-defined
 tw.blur(image)  # attr-defined
 twd.high_pass(image, 2, border="wrap")  # arg-type
-twd.gamma(image, 0.5, out=image)  # call-arg
-twd.crop(image, 0, 0, 2, 2)  # attr-defined
 """
 
 

@@ -148,8 +148,6 @@ def test_an_array_of_blocks_stays_one():
     smooth = twd.gaussian(array.chunk(x=3, band=1), 1)
     assert smooth.chunks is not None
     xr.testing.assert_identical(smooth.compute(), tw.gaussian(array, 1))
-    with pytest.raises(TypeError, match=r"Use tilewave\.dask"):
-        tw.gaussian(array.chunk(), 1)
 
 
 @pytest.fixture(params=["function", "pipeline", "name", "blocks"])

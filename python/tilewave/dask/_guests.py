@@ -4,27 +4,22 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Mapping
-from typing import Any, ParamSpec, TypeVar
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import dask
 import dask.array as da
 import numpy as np
 
-from .._adapters import bare_mask, of_values
-from .._coordinates import Steps
 from .._described import Description, converted, has_mask, hidden_in, hollow, is_described, masked, without
 from .._elementwise import grid_mismatch
 from .._guests import Guest, Masked, nodata_after, reduced
 from .._image import Image, described
 from .._labelled import Labelled
 from .._missing import marker_in
-from .._operands import any_guest
+from .._operands import any_guest, is_in_blocks
 from .._options import Axes, Number
 from ._blocks import Block, known
-
-Given = ParamSpec("Given")
-Result = TypeVar("Result")
 
 # Dask names an array after its samples, and would take two images that differ only in their meaning for one.
 dask.base.normalize_token.register(
@@ -37,14 +32,14 @@ def _image_in(block: Block) -> Image | None:
     return image if is_described(image) else None
 
 
-def _look_at(block: Block) -> tuple[Description | None, bool]:
+def _meaning_of(block: Block) -> tuple[Description | None, bool]:
     """Its description, and whether a mask hides samples in it."""
     image = _image_in(block)
     return None if image is None else image._description, has_mask(block) or isinstance(block, np.ma.MaskedArray)
 
 
 def _first_block(array: da.Array) -> tuple[Description | None, bool]:
-    return dask.delayed(_look_at)(array.to_delayed().flat[0]).compute()
+    return dask.delayed(_meaning_of)(array.to_delayed().flat[0]).compute()
 
 
 def _as_part(whole: Description, block: Block, block_info: Any) -> Image:
@@ -101,13 +96,19 @@ def _hidden(block: Block) -> Block:
     return np.zeros(block.shape, bool) | hidden_in(block)
 
 
-def with_meaning(result: da.Array, like: Description) -> da.Array:
+def samples_and_mask(array: da.Array) -> tuple[da.Array, da.Array]:
+    meta = np.asarray(array._meta)
+    return array.map_blocks(np.asarray, meta=meta), array.map_blocks(_hidden, meta=meta.astype(bool))
+
+
+def with_meaning(result: da.Array, like: Description, fill: Number | None = None) -> da.Array:
     """Each block becomes its part of an image of that description. A masked block gets that as its data."""
     whole = without(like, "mask")
+    result = result.rechunk({like["axes"].index("s"): -1}) if "s" in like["axes"] else result
 
     def dressed(block: Block, block_info: Any = None) -> Block:
         image = _as_part(whole, block, block_info)
-        return masked(image, block.mask) if isinstance(block, np.ma.MaskedArray) else image
+        return masked(image, block.mask, fill) if isinstance(block, np.ma.MaskedArray) else image
 
     meta = Image(np.empty((0,) * result.ndim, result.dtype), nodata=like["nodata"])
     is_masked = isinstance(result._meta, np.ma.MaskedArray)
@@ -116,9 +117,6 @@ def with_meaning(result: da.Array, like: Description) -> da.Array:
 
 class Images(Guest):
     """Blocks that are parts of an `Image`."""
-
-    def after_steps(self, result: Any, like: Image, steps: Steps) -> Any:
-        return with_meaning(result, like._describe())
 
     def after_reduction(self, name: str, result: Any, axis: Axes | None) -> Any:
         if axis is None or result.ndim == 0 or self.source is None:
@@ -133,26 +131,27 @@ class MaskedBlocks(Masked):
     _library = da.ma
 
     def _apart(self, array: Any) -> tuple[Any, Any]:
-        meta = np.asarray(array._meta)
-        return array.map_blocks(np.asarray, meta=meta), array.map_blocks(_hidden, meta=meta.astype(bool))
-
-    def after_steps(self, result: Any, like: Image, steps: Steps) -> Any:
-        is_needed = self.source is not None or like.metadata.get("is_mask")
-        return with_meaning(result, like._describe()) if is_needed else result
+        return samples_and_mask(array)
 
     def _with_source(self, result: Any, description: Description) -> Any:
         return with_meaning(result, description)
 
 
-def guest_in_blocks(name: str, array: Any, options: Mapping[str, Any], needs_meaning: bool = True) -> Guest | None:
+class Seen(NamedTuple):
+    """What a Dask array's blocks say of themselves."""
+
+    array: da.Array
+    first: Description | None
+    #: Zeros with the meaning of them all.
+    whole: Image | None
+    is_masked: bool
+
+
+def look_at(name: str, array: da.Array, needs_meaning: bool = True) -> Seen:
     """It computes the first block of an array of images. Dask's own idea of a block has no meaning that is sure."""
-    if not isinstance(array, da.Array):
-        if not isinstance(getattr(array, "data", None), da.Array):
-            return None
-        return Labelled(name, array, options, guest_in_blocks(name, array.data, options, needs_meaning))
-    meta, nodata = array._meta, options.get("nodata")
+    meta = array._meta
     if not isinstance(meta, Image | np.ma.MaskedArray):
-        return None
+        return Seen(array, None, None, False)
     first, is_masked = _first_block(array)
     is_masked |= not isinstance(meta, Image) or bool(meta._describe().get("had_mask"))
     whole = None
@@ -162,37 +161,24 @@ def guest_in_blocks(name: str, array: Any, options: Mapping[str, Any], needs_mea
         # Values need no more than their axes and their place, to be paired with a mask.
         place = {"geotiff": first["metadata"]["geotiff"]} if "geotiff" in first["metadata"] else {}
         whole = described(hollow(array.shape, array.dtype), {**first, "alpha": False, "metadata": place})
+    return Seen(array, first, whole, is_masked)
+
+
+def guest_for(name: str, seen: Seen, nodata: Number | None) -> Guest | None:
+    array, first, whole, is_masked = seen
     if is_masked:
         return MaskedBlocks(name, array, nodata, True, whole)
+    if not isinstance(array._meta, Image):
+        return None
     own = None if first is None else first["nodata"]
-    samples = array.map_blocks(functools.partial(_bare, name, own), token="samples", meta=np.asarray(meta))
+    samples = array.map_blocks(functools.partial(_bare, name, own), token="samples", meta=np.asarray(array._meta))
     return Images(samples, own if nodata is None else nodata, whole)
 
 
-def operand_guest(name: str, operand: Any, needs_meaning: bool = True) -> Guest | None:
-    return guest_in_blocks(name, operand, {}, needs_meaning) or any_guest(name, operand, {})
-
-
-def with_own_nodata(function: Callable[Given, Result]) -> Callable[Given, Result]:
-    """Lets a function of values skip what they say is missing."""
-    name = function.__name__
-
-    @functools.wraps(function)
-    def skipping(*given: Any, **named: Any) -> Any:
-        if not given and "values" not in named:
-            return function(*given, **named)
-        values, *rest = given or [named.pop("values")]
-        axis = None if name in ("percentile", "histogram") else rest[0] if rest else named.get("axis")
-        guest = guest_in_blocks(name, values, named, needs_meaning=axis is not None)
-        if named.get("mask") is not None:
-            named["mask"] = bare_mask(values, guest, named["mask"], operand_guest(name, named["mask"], False))
-        inner: Callable[..., Any] = function
-        if guest is None:
-            return inner(values, *rest, **named)
-        result = inner(guest.samples, *rest, **{**named, "nodata": guest.nodata})
-        # xarray needs lengths, which a selection does not have yet.
-        if name == "select" and isinstance(guest, Labelled):
-            return result
-        return of_values(name, guest, result, {**named, "axis": axis})
-
-    return skipping
+def guest_in_blocks(name: str, array: Any, options: Mapping[str, Any], needs_meaning: bool = True) -> Guest | None:
+    """As `any_guest`, which it is for other arrays."""
+    if not is_in_blocks(array):
+        return any_guest(name, array, options)
+    if not isinstance(array, da.Array):
+        return Labelled(name, array, options, guest_in_blocks(name, array.data, options, needs_meaning))
+    return guest_for(name, look_at(name, array, needs_meaning), options.get("nodata"))

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
+import contextlib
 from typing import Any
 
 from dask.callbacks import Callback
@@ -11,18 +10,13 @@ from dask.callbacks import Callback
 from .._progress import reporter_for
 
 
-def with_progress(function: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(function)
-    def reporting(*given: Any, progress: Any = None, **named: Any) -> Any:
-        if progress is None or progress is False:
-            return function(*given, **named)
-        report = reporter_for(progress)
+def counting_tasks(name: str, progress: Any) -> contextlib.AbstractContextManager[Any]:
+    if progress is None or progress is False:
+        return contextlib.nullcontext()
+    report = reporter_for(progress)
 
-        def after_task(key: Any, result: Any, graph: Any, state: dict[str, Any], worker: Any) -> None:
-            done = len(state["finished"])
-            report(function.__name__, done, done + sum(len(state[part]) for part in ("ready", "waiting", "running")))
+    def after_task(key: Any, result: Any, graph: Any, state: dict[str, Any], worker: Any) -> None:
+        done = len(state["finished"])
+        report(name, done, done + sum(len(state[part]) for part in ("ready", "waiting", "running")))
 
-        with Callback(posttask=after_task):
-            return function(*given, **named)
-
-    return reporting
+    return Callback(posttask=after_task)

@@ -14,9 +14,8 @@ from dask.highlevelgraph import HighLevelGraph
 
 from .. import _arrays, _core, _reduce
 from .._missing import kind_of, marker_in, missing_in
-from .._options import Conditions, DType, Number, ScanOp, Unpack, Where
-from ._blocks import Block, in_default_mode, known, meta_of, where_of
-from ._guests import with_own_nodata
+from .._options import DType, Number, ScanOp, Where
+from ._blocks import Block, in_default_mode, known, meta_of, where_in
 
 #: A multiple of the tiles that fix the order of a float sum: see docs/numerics.md.
 TILE = 32 * 16 * 24
@@ -87,18 +86,11 @@ def _neutral(op: ScanOp, dtype: np.dtype[Any]) -> Any:
     return _arrays.scan(np.zeros(1, dtype), op=op, exclusive=True, device="cpu")[0]
 
 
-@with_own_nodata
 def scan(
-    values: da.Array,
-    *,
-    op: ScanOp = "sum",
-    exclusive: bool = False,
-    dtype: DType = None,
-    nodata: Number | None = None,
-    **options: Unpack[Where],
+    values: da.Array, op: ScanOp, exclusive: bool, dtype: DType, nodata: Number | None, **options: Any
 ) -> da.Array:
-    """`tilewave.scan`. A float sum is rechunked to whole tiles."""
-    where = where_of("scan", values, options)
+    """A float sum is rechunked to whole tiles."""
+    where = where_in(options)
     result = _arrays.scan(np.empty(0, values.dtype), op=op, dtype=dtype, device="cpu").dtype
     given = {"op": op, "exclusive": exclusive, "dtype": None if dtype is None else result, **where}
     flat = _flattened(known(values))
@@ -126,14 +118,8 @@ def scan(
     return da.Array(graph, name, flat.chunks, meta=meta_of(flat, result, 1))
 
 
-class _Selection(Conditions, Where, total=False):
-    pass
-
-
-@with_own_nodata
-def select(values: da.Array, **options: Unpack[_Selection]) -> da.Array:
-    """`tilewave.select`. The lengths of the result's blocks are unknown until they are computed."""
-    where_of("select", values, options, *Conditions.__annotations__)
+def select(values: da.Array, **options: Any) -> da.Array:
+    """The lengths of the result's blocks are unknown until they are computed."""
     given: dict[str, Any] = {**options, "mask": None}
     dtype = _arrays.select(np.empty(0, values.dtype), **{**given, "device": "cpu"}).dtype
     values = known(values)

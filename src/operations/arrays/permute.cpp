@@ -149,8 +149,8 @@ void run_into(const view& output, permutation_job work, waiting how, const execu
 }
 
 /// Without its output. Each index stands for a row, and the indices come again for each position before the axis.
-permutation_job gather_job(context& call, const char* name, const node_ptr& values, const node_ptr& indices,
-                           std::optional<int> axis) {
+permutation_job permutation_for(context& call, const char* name, const node_ptr& values, const node_ptr& indices,
+                                std::optional<int> axis) {
   permutation_job work{name,
                        permute_kernel::gather,
                        values->type(),
@@ -252,7 +252,7 @@ shape gathered_shape(const checker& check, const shape& values, const shape& ind
 node_ptr gathered(context& call, const char* name, const node_ptr& values, const node_ptr& indices,
                   std::optional<int> axis) {
   const shape lengths = gathered_shape(checker(name), values->lengths(), indices->lengths(), axis);
-  permutation_job work = gather_job(call, name, values, indices, axis);
+  permutation_job work = permutation_for(call, name, values, indices, axis);
   const spool room = spool_beside(call, *values, values->type(), lengths.count());
   work.chunks = room.contents;
   work.output = room.output.get();
@@ -269,7 +269,7 @@ void gather_along(context& call, const char* name, const node_ptr& values, const
   const node_ptr source = from && to ? memory_node(*from) : values;
   const stored target = stored::find(from && to ? *to : output);
   const flat_memory_sink flat(target);
-  permutation_job work = gather_job(call, name, source, indices, from && to ? 1 : axis);
+  permutation_job work = permutation_for(call, name, source, indices, from && to ? 1 : axis);
   work.chunks = flattened(memory_node(target));
   work.output = &flat;
   run(call, work);

@@ -2,6 +2,7 @@
 
 #include "kernels/scan_lines.hpp"
 
+#include "engine/across.hpp"
 #include "engine/needs.hpp"
 #include "engine/rearrange.hpp"
 #include "operations/arrays/scan.hpp"
@@ -92,6 +93,11 @@ void store_scanned_lines(context& call, const node_ptr& input, const node_ptr& o
 
 node_ptr scanned_lines(context& call, const node_ptr& input, const node_ptr& offsets, const scan_options& options) {
   const dtype type = scanned_type(input->type(), options);
+  if (options.axis && !offsets && is_on_workers(call, *input)) {
+    return staged_in_lines(call, "scan", input, *options.axis, type, true, [&](const node_ptr& lines, const box&) {
+      return scanned_lines(call, lines, nullptr, options);
+    });
+  }
   if (goes_down_columns(call, *input, options)) {
     const spool room = make_spool(call, type, input->lengths(), input->survey_whole());
     scan_columns(call, input, options, *room.output);

@@ -5,6 +5,7 @@
 
 #include <numeric>
 
+#include "engine/cluster.hpp"
 #include "engine/rearrange.hpp"
 #include "kernels/components.hpp"
 #include "operations/arrays/permute.hpp"
@@ -164,7 +165,14 @@ class component_finder {
 
 }  // namespace
 
+node_ptr components::painted(context& call, const checker& check, const node_ptr& list, u8 background) const {
+  if (!joined) return runs.painted(spooled(call, looked_up(call, check, of_runs, list)), background);
+  return evaluated(call, "where(p == 0, background, own)", dtype::u8,
+                   {{"p", joined}, {"background", background}, {"own", looked_up(call, check, joined, list)}});
+}
+
 node_ptr components::before_volumes(context& call) const {
+  if (joined) return starts;
   node_ptr first_runs =
       strided(call, runs.firsts, 0, 0, runs.lengths[0] + 1, product(runs.word_firsts->lengths(), 1, 4), "");
   if (count == 0) return first_runs;
@@ -178,7 +186,10 @@ node_ptr components::before_volumes(context& call) const {
 
 components find_components(context& call, const checker& check, const node_ptr& volumes, const foreground_test& test,
                            joined_by rule, bool is_full) {
-  return component_finder(call, check, find_runs(call, check, volumes, test, rule, is_full)).run();
+  const auto find = [&](const node_ptr& part) {
+    return component_finder(call, check, find_runs(call, check, part, test, rule, is_full)).run();
+  };
+  return is_on_workers(call, *volumes) ? joined_components(call, check, spooled(call, volumes), find) : find(volumes);
 }
 
 }  // namespace tilewave::detail

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 
+#include "engine/across.hpp"
 #include "kernels/distance.hpp"
 #include "operations/objects/runs.hpp"
 
@@ -97,7 +98,7 @@ void run_on_lines(context& call, job work, int axis) {
 
 /// With `seeks_objects` the input is objects, and the features are those and not the background.
 void along_rows(context& call, const std::string& name, const node& input, const foreground_test& test,
-                bool seeks_objects, const metric& lengths, const sink& output) {
+                bool seeks_objects, const metric& lengths, i64 first_y, const sink& output) {
   const std::optional<temporary> weights = lengths.row_weights(call);
   const auto supply = [&](needs need, const box& region) {
     const voxel extent = as_voxel(region.extent);
@@ -112,7 +113,7 @@ void along_rows(context& call, const std::string& name, const node& input, const
                                     .addends = seeks_objects ? reinterpret_cast<const u32*>(packer.samples) : nullptr,
                                     .weights = weights ? need.object_table<u64>(*weights) : nullptr,
                                     .height = extent.y,
-                                    .first_y = region.origin[2],
+                                    .first_y = first_y + region.origin[2],
                                     .nearest = need.scratch<i32>(need.worker().is_gpu() ? 2 * words : 0)});
   };
   const auto survey = [&](const shape& extent, demand& need) {
@@ -157,18 +158,39 @@ void along_lines(context& call, const std::string& name, int axis, const distanc
   run_on_lines(call, {.name = name, .domain = squares.lengths(), .survey = survey, .work = work}, axis);
 }
 
-node_ptr squared_distances(context& call, const checker& check, const node& input, const foreground_test& test,
-                           bool seeks_objects, const metric& lengths) {
-  const std::string name(check.operation());
+spool room_for_squares(context& call, const node& input, const metric& lengths) {
   demand upstream = input.survey_whole();
   upstream.effort.arithmetic += 3 * static_cast<double>(input.count());
-  const spool room = make_spool(call, lengths.type(), input.lengths(), upstream);
-  along_rows(call, name, input, test, seeks_objects, lengths, *room.output);
+  return make_spool(call, lengths.type(), input.lengths(), upstream);
+}
+
+node_ptr squared_distances(context& call, const checker& check, const node_ptr& input, const foreground_test& test,
+                           bool seeks_objects, const metric& lengths) {
+  const std::string name(check.operation());
+  spool room;
+  const auto in_rows = [&](const node_ptr& rows, const box& part) {
+    room = room_for_squares(call, *rows, lengths);
+    along_rows(call, name, *rows, test, seeks_objects, lengths, part.origin[2], *room.output);
+    return room.contents;
+  };
+  const bool is_staged = is_on_workers(call, *input);
+  node_ptr squares = is_staged ? staged_in_lines(call, name, input, 3, lengths.type(), true, in_rows)
+                               : in_rows(input, whole(input->lengths()));
   for (const int axis : {2, 1}) {
     const distance_scale scale = lengths.along(static_cast<std::size_t>(axis - 1));
-    if (input.lengths()[axis] > 1 && scale.reach > 0) along_lines(call, name, axis, scale, room);
+    if (input->lengths()[axis] <= 1 || scale.reach == 0) continue;
+    if (!is_staged) {
+      along_lines(call, name, axis, scale, room);
+      continue;
+    }
+    squares = staged_in_lines(call, name, squares, axis, lengths.type(), true, [&](const node_ptr& lines, const box&) {
+      room = room_for_squares(call, *lines, lengths);
+      store(call, *lines, *room.output);
+      along_lines(call, name, axis, scale, room);
+      return room.contents;
+    });
   }
-  return room.contents;
+  return squares;
 }
 
 }  // namespace
@@ -176,7 +198,7 @@ node_ptr squared_distances(context& call, const checker& check, const node& inpu
 node_ptr distances(context& call, const checker& check, const node_ptr& volumes, const foreground_test& test,
                    const pixel_size& pixel) {
   const metric lengths(check, volumes->lengths(), pixel, infinity<double>(), 0);
-  const node_ptr squares = squared_distances(call, check, *volumes, test, false, lengths);
+  const node_ptr squares = squared_distances(call, check, volumes, test, false, lengths);
   const auto roots = [&]<class D>(D) {
     return each_voxel({std::string(check.operation()), 0.5}, dtype::f32, squares,
                       [squares, unit = lengths.unit()](needs need, const box& region) {
@@ -190,7 +212,7 @@ node_ptr nearest_objects(context& call, const checker& check, const labelled_obj
                          double limit) {
   const auto bits = static_cast<int>(std::bit_width(static_cast<u64>(found.count)));
   const metric lengths(check, found.objects->lengths(), pixel, limit, bits);
-  const node_ptr squares = squared_distances(call, check, *found.objects, foreground_in(dtype::u32), true, lengths);
+  const node_ptr squares = squared_distances(call, check, found.objects, foreground_in(dtype::u32), true, lengths);
   // The lowest bits of a distance that is out of reach are zeros.
   return evaluated(call, "p & bits", dtype::u32, {{"p", squares}, {"bits", (i64{1} << bits) - 1}});
 }

@@ -4,6 +4,7 @@
 
 #include "core/missing.hpp"
 #include "core/scalar.hpp"
+#include "engine/across.hpp"
 #include "engine/rearrange.hpp"
 #include "operations/arithmetic/combine.hpp"
 #include "operations/arrays/permute.hpp"
@@ -32,7 +33,7 @@ object_figures::object_figures(context& call, const checker& check, labelled_obj
       check_(check),
       found_(std::move(found)),
       pixel_(std::move(pixel)),
-      where_(worker_for(call, *found_.objects)) {
+      where_(call.workers() != nullptr ? location::host() : worker_for(call, *found_.objects)) {
   for (image_node& channel : channels) channels_.push_back(to_tally(std::move(channel)));
 }
 
@@ -149,6 +150,12 @@ node_ptr object_figures::sum_or_mean(tallied_values& values, figure what) {
   if (!is_float(type))
     check_.refuse<overflow_error>(
         "the sum of an object does not fit 64 bits. Cast the intensity to f64, or leave the column out.");
+  if (are_on_workers(values)) {
+    return of_whole_objects(values, [what](object_figures& some) {
+      some.shapes();
+      return some.sum_or_mean(some.channels_[0], what);
+    });
+  }
   sort_by_object(values);
   return reduced_segments(call_, values.by_object, segments_of(check_, values.starts, values.by_object->count(), false),
                           {.what = what == figure::sum ? statistic::sum : statistic::mean, .name = "measure"});
@@ -167,6 +174,44 @@ node_ptr object_figures::of_values(figure what, std::size_t channel) {
   order.first_tallies = values.table;
   order.means = whole_list(call_, check_, sum_or_mean(values, figure::mean), where_);
   return listed(values, what, tally({order})[0], order.means);
+}
+
+bool object_figures::are_on_workers(const tallied_values& values) const {
+  return is_on_workers(call_, *found_.objects) || is_on_workers(call_, *values.image.samples);
+}
+
+node_ptr object_figures::of_whole_objects(const tallied_values& values,
+                                          const std::function<node_ptr(object_figures&)>& figure_of) {
+  const auto* const tallies = reinterpret_cast<const shape_tally*>(shapes().bytes());
+  const message volumes = message_of(call_, *found_.volumes);
+  const auto region_of = [&](const box& some) {
+    const i64 last = some.origin[0] + some.count() - 1;
+    shape_tally all{};
+    for (i64 object = some.origin[0]; object <= last; ++object) tallies[object].add_to(all);
+    box region = bounds_of(all, found_.objects->lengths());
+    region.origin[0] = volumes[to_size(some.origin[0])];
+    region.extent[0] = volumes[to_size(last)] + 1 - region.origin[0];
+    return region;
+  };
+  const auto trace = [&](lane& on, const box& some) {
+    found_.objects->fetch(on, region_of(some));
+    values.image.samples->fetch(on, region_of(some));
+  };
+  const auto fill = [&](const box& some, std::byte* state) {
+    const box region = region_of(some);
+    const node_ptr own =
+        evaluated(call_, "where(p > before and p <= before + count, p - before, 0)", dtype::u32,
+                  {{"p", cropped(call_, found_.objects, region)}, {"before", some.origin[0]}, {"count", some.count()}});
+    object_figures figures(call_, check_, {own, some.count()},
+                           {{cropped(call_, values.image.samples, region), values.image.info}}, pixel_);
+    std::ranges::copy(message_of(call_, *figure_of(figures)), reinterpret_cast<i64*>(state) + some.origin[0]);
+  };
+  const auto merge = [&](std::byte* total, const std::byte* part) {
+    for (i64 i = 0; i < 8 * found_.count; ++i) total[i] |= part[i];
+  };
+  const temporary list =
+      fold_across(call_, {std::string(check_.operation()), {found_.count}, trace}, 8 * found_.count, fill, merge);
+  return memory_node({const_view(list.bytes(), dtype::f64, {found_.count}), list.where}, list.owner);
 }
 
 void object_figures::sort_by_object(tallied_values& values) {
@@ -194,6 +239,7 @@ void object_figures::sort_by_object(tallied_values& values) {
 node_ptr object_figures::median(std::size_t channel) {
   shapes();
   tallied_values& values = channels_.at(channel);
+  if (are_on_workers(values)) return of_whole_objects(values, [](object_figures& some) { return some.median(0); });
   sort_by_object(values);
   const i64 count = values.by_object->count();
   if (count == 0) return constant(dtype::f64, found_.count, std::nan(""));

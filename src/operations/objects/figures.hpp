@@ -46,6 +46,11 @@ class object_figures {
   node_ptr sum_or_mean(tallied_values& values, value_figure::kind what);
   void sort_by_object(tallied_values& values);
 
+  [[nodiscard]] bool are_on_workers(const tallied_values& values) const;
+
+  /// A list of f64 for which one worker needs all values of an object. `figure_of` gets some objects, with one channel.
+  node_ptr of_whole_objects(const tallied_values& values, const std::function<node_ptr(object_figures&)>& figure_of);
+
   context& call_;
   checker check_;
   labelled_objects found_;

@@ -4,6 +4,8 @@
 
 #include <tilewave/filter.hpp>
 
+#include "engine/across.hpp"
+#include "engine/rearrange.hpp"
 #include "graph/inner.hpp"
 #include "operations/arithmetic/combine.hpp"
 #include "operations/arrays/sequence.hpp"
@@ -70,6 +72,7 @@ class flooder {
  private:
   /// Where the work that follows will be quickest.
   [[nodiscard]] node_ptr kept(const node_ptr& input) const {
+    if (is_on_workers(call_, *input)) refuse_whole_on_workers(name_);
     demand upstream = input->survey_whole();
     upstream.effort.arithmetic += 10 * static_cast<double>(input->count());
     const spool room = make_spool(call_, input->type(), input->lengths(), upstream);
@@ -123,10 +126,43 @@ class flooder {
   std::string name_;
 };
 
+/// No water leaves an object of the mask, so a part is flooded together with the objects that reach into it.
+node_ptr flooded_on_workers(context& call, const checker& check, const node_ptr& relief, const node_ptr& seeds,
+                            const node_ptr& mask, bool is_full) {
+  const components found = find_components(call, check, mask, foreground_in(mask->type()), joined_by::foreground, true);
+  const temporary table = tallied_objects(call, check, found.objects(), found.count, location::host(), {{}})[0];
+  const auto region_for = [&](const box& part) {
+    box region = part;
+    for (const shape_tally& object :
+         std::span(reinterpret_cast<const shape_tally*>(table.bytes()), to_size(found.count))) {
+      box bounds = bounds_of(object, mask->lengths());
+      bounds.origin[0] = part.origin[0];
+      bounds.extent[0] = part.extent[0];
+      if (overlap(bounds, part).count() > 0) region = hull(region, bounds);
+    }
+    if (region.count() > std::max(27 * part.count(), 256 * mib)) refuse_whole_on_workers(check.operation());
+    return region;
+  };
+  const auto trace = [&](lane& on, const box& part) {
+    const box region = region_for(part);
+    for (const node_ptr& input : {relief, seeds, mask}) input->fetch(on, region);
+  };
+  const auto make = [&](const box& part) {
+    const box region = region_for(part);
+    const auto own = [&](const node_ptr& input) { return cropped(call, input, region); };
+    return cropped(call, flooded(call, check, own(relief), own(seeds), own(mask), is_full), seen_from(region, part));
+  };
+  return call.workers()->stage(call, {{std::string(check.operation()), mask->lengths(), trace}, seeds->type(), make});
+}
+
 }  // namespace
 
 node_ptr flooded(context& call, const checker& check, const node_ptr& relief, const node_ptr& seeds,
                  const node_ptr& mask, bool is_full) {
+  if (call.workers() != nullptr) {
+    if (!mask) refuse_whole_on_workers(check.operation());
+    return flooded_on_workers(call, check, relief, seeds, mask, is_full);
+  }
   const node_ptr kept_seeds = for_rereading(call, seeds, 3);
   return relief->type() == dtype::f32 ? flooder<u32>(call, check).basins(relief, kept_seeds, mask, is_full)
                                       : flooder<u64>(call, check).basins(relief, kept_seeds, mask, is_full);

@@ -82,10 +82,8 @@ node_ptr lower_fill_holes(const lowering& in, const planes_options& options) {
   if (faces.empty()) faces.push_back(gaps.objects());
   check_room(in.call, in.check, gaps.count, 1);
   const temporary is_outside = marked_labels(in.call, in.check, faces, gaps.count).marks;
-  const node_ptr of_runs = looked_up(in.call, in.check, gaps.of_runs, memory_node(is_outside));
-  return layout.restored(
-      in.call,
-      gaps.runs.painted(spooled(in.call, evaluated(in.call, "255 - 255 * p", dtype::u8, {{"p", of_runs}})), 255));
+  const node_ptr is_hole = evaluated(in.call, "255 - 255 * p", dtype::u8, {{"p", memory_node(is_outside)}});
+  return layout.restored(in.call, gaps.painted(in.call, in.check, is_hole, 255));
 }
 
 const auto fill_holes_description = with_one_input(

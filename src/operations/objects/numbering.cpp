@@ -1,5 +1,6 @@
 #include "operations/objects/numbering.hpp"
 
+#include "engine/across.hpp"
 #include "engine/rearrange.hpp"
 #include "formula/numbering.hpp"
 #include "operations/arithmetic/combine.hpp"
@@ -16,8 +17,15 @@ struct label_list {
   bool has_no_gaps = false;
 };
 
+dtype widest_for(const node& labels) { return labels.type() == dtype::u64 ? dtype::u64 : dtype::i64; }
+
 /// Small labels are marked in a table, and others are sorted.
 label_list labels_in(context& call, const checker& check, const node_ptr& labels) {
+  if (is_on_workers(call, *labels)) {
+    const message all = labels_on_workers(call, check, labels);
+    return {cast_samples(list_node(widest_for(*labels), all), labels->type()),
+            all.empty() || (all.front() == 1 && all.back() == std::ssize(all))};
+  }
   const auto most =
       static_cast<i64>(std::min<i128>(highest_of(labels->type()), std::max(call.host_budget() / 16, 4 * mib)));
   const i64 likely = std::min(most, std::max(labels->count() / 64, 64 * kib));
@@ -51,6 +59,22 @@ labelled_objects in_one_volume(context& call, const checker& check, const node_p
 }
 
 }  // namespace
+
+message labels_on_workers(context& call, const checker& check, const node_ptr& labels) {
+  const auto summarise = [&](const box& part) {
+    return message_of(call,
+                      *cast_samples(labels_in(call, check, cropped(call, labels, part)).labels, widest_for(*labels)));
+  };
+  const auto merge = [&](const std::vector<message>& lists) {
+    message all;
+    for (const message& list : lists) all.insert(all.end(), list.begin(), list.end());
+    const i64 flip = labels->type() == dtype::u64 ? std::numeric_limits<i64>::min() : 0;
+    std::ranges::sort(all, {}, [flip](i64 label) { return label ^ flip; });
+    all.erase(std::ranges::unique(all).begin(), all.end());
+    return all;
+  };
+  return call.workers()->gather(call, {parts_of(std::string(check.operation()), {labels}), summarise, merge});
+}
 
 labelled_objects objects_of(context& call, const checker& check, const node_ptr& labels, int passes) {
   const i64 volumes = labels->lengths()[0];

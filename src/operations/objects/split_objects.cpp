@@ -3,6 +3,7 @@
 #include <tilewave/filter.hpp>
 
 #include "core/meaning.hpp"
+#include "engine/across.hpp"
 #include "engine/rearrange.hpp"
 #include "graph/inner.hpp"
 #include "operations/objects/components.hpp"
@@ -32,6 +33,22 @@ class splitter {
     for (std::size_t axis = 0; axis < 3; ++axis) pixel_.steps.at(axis) = own.steps.at(axis) / own.finest(lengths_);
   }
 
+  [[nodiscard]] node_ptr labels_of_all(const node_ptr& masks) const {
+    if (masks->lengths()[0] == 1) return labels_of(masks);
+    if (is_on_workers(call_, *masks)) {
+      part_rules parts = parts_of(std::string(check_.operation()), {masks});
+      parts.whole_axes = 0b1110;
+      return call_.workers()->stage(
+          call_, {parts, dtype::u32, [&](const box& part) { return labels_of_all(cropped(call_, masks, part)); }});
+    }
+    const spool room = make_spool(call_, dtype::u32, masks->lengths(), masks->survey_whole());
+    box one = whole(masks->lengths());
+    for (one.extent[0] = 1; one.origin[0] < masks->lengths()[0]; ++one.origin[0])
+      store_at(call_, *labels_of(cropped(call_, masks, one)), *room.output, one.origin);
+    return room.contents;
+  }
+
+ private:
   /// Of one volume.
   [[nodiscard]] node_ptr labels_of(const node_ptr& given) const {
     const node_ptr mask = for_rereading(call_, given);
@@ -67,7 +84,6 @@ class splitter {
         joined_by::equal_values);
   }
 
- private:
   [[nodiscard]] node_ptr objects_in(const node_ptr& mask, joined_by rule) const {
     return find_components(call_, check_, mask, foreground_in(mask->type()), rule, true).objects();
   }
@@ -80,7 +96,7 @@ class splitter {
     object_figures holes(call_, check_, {gaps.objects(), gaps.count}, {}, pixel_);
     const node_ptr is_small =
         evaluated(call_, "p <= most", dtype::u8, {{"p", holes.of_shape(shape_figure::kind::pixels)}, {"most", most}});
-    return gaps.runs.painted(spooled(call_, looked_up(call_, check_, gaps.of_runs, is_small)), 1);
+    return gaps.painted(call_, check_, is_small, 1);
   }
 
   /// That of disks or balls with the same mean depth. Pixels measure from their centres, which adds about a half.
@@ -110,12 +126,7 @@ node_ptr lower_split_objects(const lowering& in, const split_objects_options& op
   const volume_layout layout(in.info(), options.planes);
   const splitter worker(in, options, layout);
   const node_ptr masks = layout.split(in.call, in.samples());
-  if (layout.lengths[0] == 1) return layout.restored(in.call, worker.labels_of(masks));
-  const spool room = make_spool(in.call, dtype::u32, layout.lengths, masks->survey_whole());
-  box one = whole(layout.lengths);
-  for (one.extent[0] = 1; one.origin[0] < layout.lengths[0]; ++one.origin[0])
-    store_at(in.call, *worker.labels_of(cropped(in.call, masks, one)), *room.output, one.origin);
-  return layout.restored(in.call, room.contents);
+  return layout.restored(in.call, worker.labels_of_all(masks));
 }
 
 double along_finest_axis(const checker& check, const lengths_with_unit& given, const image_info& image,

@@ -43,6 +43,9 @@ struct tally_order {
 std::vector<temporary> tallied_objects(context& call, const checker& check, const node_ptr& objects, i64 count,
                                        location where, const std::vector<tally_order>& orders);
 
+/// The box of an object that has pixels, through all of these volumes.
+box bounds_of(const shape_tally& object, const shape& volumes);
+
 /// The entries of a table for a box of its objects.
 template <class T>
 const T* rows_of(needs need, const temporary& table, const box& objects) {

@@ -1,3 +1,4 @@
+#include "engine/across.hpp"
 #include "engine/rearrange.hpp"
 #include "operations/ordering/line_steps.hpp"
 #include "operations/ordering/ordering.hpp"
@@ -19,12 +20,18 @@ described<sort_arguments> describe_sort(const step<sort_arguments>& declared, so
     return lines_result(in, options.letter, gives_keys ? in.image().type : dtype::i64, gives_keys);
   };
   const auto lower = [=](const lowering& in, const sort_arguments& options) {
-    const flat_lines lines(in.call, in.check, in.samples(), options.position_in(in.info()), offsets_in(in));
-    const sorted_nodes found = sorted(in.call,
-                                      request_for(gives_keys ? "sort" : "argsort", lines,
-                                                  {.descending = options.descending, .nodata = in.info().nodata}),
-                                      wanted);
-    return lines.restored(in.call, gives_keys ? found.keys : found.values);
+    const std::optional<int> axis = options.position_in(in.info());
+    const auto sort_lines = [&](const node_ptr& values, const box&) {
+      const flat_lines lines(in.call, in.check, values, axis, offsets_in(in));
+      const sorted_nodes found = sorted(in.call,
+                                        request_for(gives_keys ? "sort" : "argsort", lines,
+                                                    {.descending = options.descending, .nodata = in.info().nodata}),
+                                        wanted);
+      return lines.restored(in.call, gives_keys ? found.keys : found.values);
+    };
+    if (!is_on_workers(in.call, *in.samples())) return sort_lines(in.samples(), {});
+    if (!axis || in.info().shape.rank() == 1) refuse_whole_on_workers(in.check.operation());
+    return staged_in_lines(in.call, "sort", in.samples(), *axis, in.result().type, true, sort_lines);
   };
   return with_line_parameters(
       describe(declared, step_family::arrays, std::move(summary))

@@ -2,8 +2,10 @@
 
 #include "engine/fold.hpp"
 #include "engine/sink.hpp"
+#include "graph/inner.hpp"
 #include "kernels/dot.hpp"
 #include "operations/arithmetic/combine.hpp"
+#include "operations/partial.hpp"
 
 namespace tilewave {
 namespace {
@@ -71,17 +73,28 @@ void store_sum(const char* name, const const_view& first, const const_view* seco
   call.finish();
 }
 
-}  // namespace
-
-scalar dot(const const_view& first, const const_view& second, const executor& on) {
-  context call(on);
-  const temporary total = call.on_host(sum_of_products(call, "dot", memory_node(first), memory_node(second)));
+scalar nearest_dot(context& call, const node_ptr& first, const node_ptr& second) {
+  const temporary total = call.on_host(sum_of_products(call, second ? "dot" : "norm", first, second));
   const auto& sum = *reinterpret_cast<const product_sum*>(total.bytes());
-  if (dot_type(first.type(), second.type()) == dtype::f64) return sum.nearest();
+  if (!second) return sum.root();
+  if (dot_type(first->type(), second->type()) == dtype::f64) return sum.nearest();
   i128 value = 0;
   if (!sum.as_integer(value))
     checker("dot").refuse<overflow_error>("the sum does not fit 126 bits. Cast an array to f64.");
   return value;
+}
+
+}  // namespace
+
+scalar detail::dot_of(const lazy& first, const std::optional<lazy>& second, const executor& on) {
+  context call(on);
+  const node_ptr own = as_node(call, first).samples;
+  return nearest_dot(call, own, second ? as_node(call, *second).samples : nullptr);
+}
+
+scalar dot(const const_view& first, const const_view& second, const executor& on) {
+  context call(on);
+  return nearest_dot(call, memory_node(first), memory_node(second));
 }
 
 void dot(const const_view& first, const const_view& second, const view& output, const executor& on) {
@@ -90,9 +103,7 @@ void dot(const const_view& first, const const_view& second, const view& output, 
 
 double norm(const const_view& input, const executor& on) {
   context call(on);
-  return reinterpret_cast<const product_sum*>(
-             call.on_host(sum_of_products(call, "norm", memory_node(input), nullptr)).bytes())
-      ->root();
+  return nearest_dot(call, memory_node(input), nullptr).as<double>();
 }
 
 void norm(const const_view& input, const view& output, const executor& on) {

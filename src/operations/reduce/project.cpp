@@ -4,6 +4,7 @@
 
 #include "core/alpha.hpp"
 #include "core/meaning.hpp"
+#include "engine/across.hpp"
 #include "graph/describe.hpp"
 #include "operations/ordering/lines.hpp"
 #include "operations/point/point_part.hpp"
@@ -26,12 +27,18 @@ statistic statistic_of(const project_options& options) {
 }
 
 node_ptr percentile_along(const lowering& in, const node_ptr& samples, int axis, double percent) {
+  if (is_on_workers(in.call, *samples)) {
+    return staged_in_lines(
+        in.call, "project", samples, axis, dtype::f64, false,
+        [&](const node_ptr& lines, const box&) { return percentile_along(in, lines, axis, percent); });
+  }
+  const shape kept = erased(samples->lengths(), axis);
   const flat_lines lines(in.call, in.check, for_random_access(in.call, samples), axis, nullptr);
   segment_percentiles how{"project", {percent}, {.nodata = in.info().nodata}};
   if (in.result().nodata) how.missing = in.result().nodata->as<double>();
-  const spool room = spool_beside(in.call, *samples, dtype::f64, in.result().shape.count());
+  const spool room = spool_beside(in.call, *samples, dtype::f64, kept.count());
   store_percentiles(in.call, lines.values, lines.segments, how, *room.output);
-  return reshaped(room.contents, in.result().shape);
+  return reshaped(room.contents, kept);
 }
 
 image_info infer_project(const inference& in, const project_options& options) {
@@ -57,7 +64,7 @@ node_ptr lower_project(const lowering& in, const project_options& options) {
   const image_info& input = in.info();
   const node_ptr samples = options.axis == 's' && input.alpha ? colour_of(in.call, in.image()) : in.samples();
   if (const std::optional<double> percent = percentile_of(options))
-    return percentile_along(in, samples, axis_of(input, options.axis), *percent);
+    return reshaped(percentile_along(in, samples, axis_of(input, options.axis), *percent), in.result().shape);
   reduction how{statistic_of(options), make_filter(input.type, skip::nothing, input.nodata), marker_of(in.result()),
                 "project"};
   const dtype type = in.result().type;

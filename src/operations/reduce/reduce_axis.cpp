@@ -5,6 +5,7 @@
 
 #include "core/check.hpp"
 #include "core/scalar.hpp"
+#include "engine/across.hpp"
 #include "engine/fault.hpp"
 #include "engine/kernel_node.hpp"
 #include "engine/rearrange.hpp"
@@ -171,6 +172,33 @@ node_ptr fold_in_groups(context& call, const node_ptr& input, const tally_reques
   return room.contents;
 }
 
+/// Extremes are taken of some slabs at a time, so that no worker needs a part of every block along the axis.
+node_ptr reduced_on_workers(context& call, const node_ptr& input, int axis, const reduction& how) {
+  constexpr i64 slab = 32;
+  const i64 length = input->lengths()[axis];
+  if (length <= slab || (how.what != statistic::min && how.what != statistic::max)) {
+    return staged_in_lines(call, how.name, input, axis, result_type(how.what, input->type()), false,
+                           [&](const node_ptr& lines, const box&) { return reduced(call, lines, axis, how); });
+  }
+  const auto slabs_of = [&](box part) {
+    part.origin[axis] *= slab;
+    part.extent[axis] = std::min(part.extent[axis] * slab, length - part.origin[axis]);
+    return part;
+  };
+  const auto make = [&](const box& part) {
+    const spool room = make_spool(call, input->type(), part.extent, input->survey_whole());
+    box one = part;
+    for (one.extent[axis] = 1; one.origin[axis] < part.origin[axis] + part.extent[axis]; ++one.origin[axis]) {
+      const node_ptr extremes = reduced(call, cropped(call, input, slabs_of(one)), axis, how);
+      store_at(call, *reshaped(extremes, one.extent), *room.output, seen_from(part, one).origin);
+    }
+    return room.contents;
+  };
+  part_rules parts{how.name, input->lengths(), [&](lane& on, const box& part) { input->fetch(on, slabs_of(part)); }};
+  parts.domain[axis] = divide_up(length, slab);
+  return reduced_on_workers(call, call.workers()->stage(call, {parts, input->type(), make}), axis, how);
+}
+
 /// As `reduced`. The result may be `target` itself, already written.
 node_ptr reduce_towards(context& call, const node_ptr& input, std::optional<int> axis, const reduction& how,
                         const stored* target) {
@@ -190,6 +218,7 @@ node_ptr reduce_towards(context& call, const node_ptr& input, std::optional<int>
     if (target != nullptr && results.owner) results = call.copy_near_output(results, target->elements);
     return reshaped(memory_node(results, results.owner), kept);
   }
+  if (kept.count() > 0 && is_on_workers(call, *input)) return reduced_on_workers(call, input, *axis, how);
   if (kept.count() > 0 && (request.length * size_of(input->type()) > budget / 8 || request.length >= i64{1} << 31)) {
     return reshaped(fold_in_groups(call, input, request, how, most_tallies), kept);
   }

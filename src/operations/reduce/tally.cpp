@@ -2,8 +2,11 @@
 
 #include <cmath>
 
+#include <cstring>
 #include "core/scalar.hpp"
+#include "engine/across.hpp"
 #include "engine/fold.hpp"
+#include "engine/rearrange.hpp"
 #include "engine/spool.hpp"
 
 namespace tilewave::detail {
@@ -151,12 +154,27 @@ tally_set tally_set::merged(context& call) const {
 
 tally_set gather_tallies(context& call, const node_ptr& input, const tally_request& request) {
   const dtype type = input->type();
-  const node_ptr lines = lines_of(for_reading_in_order(call, input), request);
   tally_set result{.type = type,
                    .count = request.period * request.inner,
                    .length = request.period == 0 ? 0 : request.outer / request.period * request.length,
                    .has_wide_sums = request.sums == gathering::deviations || (request.sums && is_float(type))};
   const bool has_positions = request.argmin || request.argmax;
+  const auto merge = [&](std::byte* total, const std::byte* part) {
+    for (i64 i = 0; i < result.count; ++i) merge_one(result, total, i, result.count, part, i);
+  };
+  // One tally takes the blocks as they lie, where its line would cut across them.
+  if (request.outer * request.inner == 1 && !has_positions && is_on_workers(call, *input)) {
+    const auto fill = [&](const box& part, std::byte* state) {
+      tally_request own = request;
+      own.length = part.count();
+      const temporary found = call.on_host(gather_tallies(call, cropped(call, input, part), own).memory);
+      std::memcpy(state, found.bytes(), to_size(bytes_for(1, result.has_wide_sums)));
+    };
+    result.memory = fold_across(call, parts_of(request.name, {input}), bytes_for(1, result.has_wide_sums), fill, merge);
+    result.centres = request.centres;
+    return result;
+  }
+  const node_ptr lines = lines_of(for_reading_in_order(call, input), request);
   result.memory = fold(call, {.name = join_labels(input->label(), request.name),
                               .domain = lines->lengths(),
                               .state_bytes = bytes_for(result.count, result.has_wide_sums),
@@ -171,11 +189,7 @@ tally_set gather_tallies(context& call, const node_ptr& input, const tally_reque
                                   },
                               .add = [&](lane& on, const box& region,
                                          std::byte* state) { add_chunk(on, *lines, region, request, result, state); },
-                              .merge =
-                                  [&](std::byte* total, const std::byte* part) {
-                                    for (i64 i = 0; i < result.count; ++i)
-                                      merge_one(result, total, i, result.count, part, i);
-                                  }});
+                              .merge = merge});
   if (request.centres) result.centres = call.copy_to(*request.centres, result.memory.where);
   return result;
 }

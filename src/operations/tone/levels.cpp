@@ -5,7 +5,6 @@
 #include "core/scalar.hpp"
 #include "engine/spool.hpp"
 #include "operations/arrays/bound.hpp"
-#include "operations/partial.hpp"
 #include "operations/reduce/histogram.hpp"
 #include "operations/reduce/reduce.hpp"
 #include "operations/tone/bin_methods.hpp"
@@ -99,8 +98,6 @@ scalar imagej_level_of_reals(context& call, const node_ptr& values, const std::o
   return std::nextafter(std::lerp(range.low().as<double>(), range.high().as<double>(), share), -infinity<double>());
 }
 
-}  // namespace
-
 scalar level_of_counts(bin_counts counts, dtype type, const interval& range, threshold_method method) {
   if (method == otsu) return otsu_level_of(counts, type, range);
   const i128 low = is_float(type) ? 0 : range.low().as<i128>();
@@ -132,6 +129,8 @@ scalar level_of_counts(bin_counts counts, dtype type, const interval& range, thr
   const double share = (static_cast<double>(bin) + 0.5) / static_cast<double>(counts.size());
   return std::isfinite(centre) ? centre : std::lerp(range.low().as<double>(), range.high().as<double>(), share);
 }
+
+}  // namespace
 
 scalar found_level(context& call, const node_ptr& values, const std::optional<scalar>& nodata,
                    threshold_method method) {

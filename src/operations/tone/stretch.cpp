@@ -345,14 +345,13 @@ const auto stretch_description =
 
 }  // namespace
 
-image detail::stretch_measured(const image_view& input, const std::vector<interval>& measured, stretch_options options,
-                               const executor& on) {
+lazy detail::stretch_measured(const lazy& input, const std::vector<interval>& measured, stretch_options options) {
   const checker check("stretch");
   check_per(check, options.per);
   check_stretch_options(check, options);
   const i64 channels = options.per_channel ? channels_in(input.info()) : 1;
   if (std::ssize(measured) != channels && !has_groups(options)) check.refuse("it needs {} ranges.", channels);
-  return apply_ranges({options, options.range ? std::vector{options.range} : measured}, lazy(input)).compute(on);
+  return apply_ranges({options, options.range ? std::vector{options.range} : measured}, input);
 }
 
 }  // namespace tilewave
