@@ -29,8 +29,9 @@ def _evenly(length: int, count: int) -> Lengths:
     return tuple((length * (at + 1)) // count - (length * at) // count for at in range(count))
 
 
-def _like(domain: Lengths, model: da.Array) -> list[Lengths]:
-    """An axis is cut as the last one of the model that has its length, or else about as the one in its place."""
+def grid_like(domain: Lengths, inputs: Sequence[da.Array]) -> list[Lengths]:
+    """An axis is cut as the largest input's last one of that length, or else about as the one in its place."""
+    model = max(inputs, key=lambda array: array.size)
     unused = list(model.chunks)
     grid: list[Lengths] = []
     for place, length in enumerate(reversed(domain), 1):
@@ -51,8 +52,7 @@ def _halved(grid: list[Lengths], axis: int) -> list[Lengths]:
 def grid_for(domain: Lengths, whole_axes: int, inputs: Sequence[da.Array], bytes_for: Callable[[Box], int]) -> Grid:
     """Parts that lie as the blocks of the largest input do, and are halved while one takes too many bytes."""
     free = [axis for axis in range(len(domain)) if not whole_axes >> axis & 1]
-    model = max(inputs, key=lambda array: array.size)
-    grid = [lengths if axis in free else (domain[axis],) for axis, lengths in enumerate(_like(domain, model))]
+    grid = [lengths if axis in free else (domain[axis],) for axis, lengths in enumerate(grid_like(domain, inputs))]
     usual = dask.utils.parse_bytes(dask.config.get("array.chunk-size"))
     limit = max(usual, 2 * sum(math.prod(array.chunksize) * array.itemsize for array in inputs))
 

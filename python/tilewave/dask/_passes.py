@@ -25,7 +25,7 @@ from .._lazy import Lazy, lazy
 from .._notes import are_moves_undone, undoing_moves
 from .._numbers import numpy_type
 from ._blocks import Block, meta_of, where_in
-from ._grid import Box, Grid, Lengths, boxes_of, grid_for
+from ._grid import Box, Grid, Lengths, boxes_of, grid_for, grid_like
 
 #: How many messages one task merges.
 FAN_IN = 16
@@ -159,6 +159,9 @@ class _Leader:
         else:
             graph = HighLevelGraph.from_collections(name, tasks, dependencies)
             self.arrays[number] = da.Array(graph, name, self._grid, meta=meta)
+            # Otherwise each strip of columns would take a piece of each strip of rows.
+            if whole_axes:
+                self.arrays[number] = self.arrays[number].rechunk(grid_like(domain, self._inputs), method="tasks")
         self.call = replace(self.call, earlier=(*self.call.earlier, (domain, found)))
         return found
 
