@@ -1,10 +1,15 @@
 cmake_minimum_required(VERSION 3.22)
-project(tilewave VERSION 0.1.0 LANGUAGES CXX)
+file(STRINGS include/tilewave/version.hpp version REGEX "^#define")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(tilewave VERSION ${version} LANGUAGES CXX)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/tilewave/version.hpp)
 
 option(TILEWAVE_CUDA "Build the GPU kernels if nvcc is found" ON)
 option(TILEWAVE_TESTS "Build the tests" OFF)
 option(TILEWAVE_BENCH "Build the benchmark" OFF)
 option(TILEWAVE_INSTALL "Let cmake --install install the C++ package and the command" ${PROJECT_IS_TOP_LEVEL})
+option(TILEWAVE_STATIC "Also build the static library tilewave::static" OFF)
 option(TILEWAVE_WERROR "Treat warnings as errors" OFF)
 set(TILEWAVE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

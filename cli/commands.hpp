@@ -10,5 +10,6 @@ void run_command(const request& asked, console& user);
 void stats_command(const request& asked, console& user);
 void info_command(const request& asked, console& user);
 void devices_command(const request& asked, console& user);
+void completion_command(const request& asked, console& user);
 
 }  // namespace tilewave::cli

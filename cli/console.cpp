@@ -71,15 +71,20 @@ console::console() : on_terminal_(can_show_bar()), next_draw_(clock::now() + 500
 
 console::~console() { erase_bar(); }
 
-executor console::make_executor(const request& asked) {
+executor_options console::options_for(const request& asked, const std::function<void(std::string_view)>& listener) {
   executor_options options = asked.execution;
-  options.on_note = [this](std::string_view message) { note(message); };
+  options.on_note = listener;
+  if (asked.time || isatty(STDERR_FILENO) != 0)
+    options.on_found = [listener](const finding& found) { listener(to_string(found)); };
+  return options;
+}
+
+executor console::make_executor(const request& asked) {
+  executor_options options = options_for(asked, [this](std::string_view message) { note(message); });
   options.on_progress = [this](const progress& state) {
-    if (on_terminal_ && !quiet_) show_progress(state);
+    show_progress(state);
     return !stop_requested();
   };
-  if (asked.time || isatty(STDERR_FILENO) != 0)
-    options.on_found = [this](const finding& found) { note(to_string(found)); };
   if (asked.explain || asked.time) {
     options.on_pass = [this, planned = asked.explain](const pass_report& pass) { report_pass(pass, planned); };
   }
@@ -131,6 +136,7 @@ void console::report_pass(const pass_report& pass, bool planned) {
 }
 
 void console::show_progress(const progress& state) {
+  if (!on_terminal_ || quiet_) return;
   const std::lock_guard lock(mutex_);
   const clock::time_point now = clock::now();
   if (state.pass != pass_.name || state.done < pass_.done) pass_ = {std::string(state.pass), now, state.done};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -25,6 +26,11 @@ class console {
   /// An executor with the options of `asked`, which reports here and stops on a signal. It must not outlive this.
   executor make_executor(const request& asked);
 
+  /// The options of `asked`, with its notes and findings going to `listener`.
+  static executor_options options_for(const request& asked, const std::function<void(std::string_view)>& listener);
+
+  void show_progress(const progress& state);
+
   /// Throws `file_error` if standard output does not take the text.
   void print(std::string_view text);
 
@@ -41,7 +47,6 @@ class console {
 
   void say(std::string_view kind, std::string_view message);
   void report_pass(const pass_report& pass, bool planned);
-  void show_progress(const progress& state);
   void erase_bar();
 
   std::mutex mutex_;  ///< Notes may come from any thread.

@@ -7,8 +7,8 @@
 #include <fmt/ranges.h>
 
 #include "layout.hpp"
-#include "outputs.hpp"
 #include "signals.hpp"
+#include "turns.hpp"
 
 namespace tilewave::cli {
 namespace {
@@ -49,10 +49,6 @@ std::optional<folder_image> as_image(const path& file, const executor& on) {
   }
 }
 
-void check_stop() {
-  if (stop_requested()) throw cancelled("interrupted.");
-}
-
 }  // namespace
 
 std::vector<folder_image> images_in(const path& folder, const executor& on, console& user) {
@@ -78,36 +74,17 @@ std::vector<folder_image> images_in(const path& folder, const executor& on, cons
   return images;
 }
 
-std::size_t for_each_image(const std::vector<folder_image>& images, console& user,
-                           const std::function<void(const folder_image&)>& work) {
-  std::size_t failures = 0;
-  for (std::size_t index = 0; index < images.size(); ++index) {
-    check_stop();
-    user.set_file(images[index].file.string(), fmt::format("{}/{}", index + 1, images.size()));
-    try {
-      if (!images[index].fault.empty()) throw file_error(images[index].fault);
-      work(images[index]);
-    } catch (const std::exception& problem) {
-      check_stop();
-      user.report_error(problem.what());
-      ++failures;
-    }
-  }
-  user.set_file("", "");
-  return failures;
-}
-
 void require_no_failures(std::size_t failures, std::size_t images) {
   if (failures > 0) throw error(fmt::format("{} of {} failed.", failures, counted(images, "image")));
 }
 
 void print_descriptions(const request& asked, const executor& on, console& user,
-                        const std::function<description(const path&)>& describe) {
+                        const std::function<description(const path&, const executor&)>& describe) {
   const path input = asked.operands[0];
   // A plan is text, and is printed as it is made.
   const bool as_json = asked.json && !asked.explain;
   if (!asked.takes_folder()) {
-    const description one = describe(input);
+    const description one = describe(input, on);
     user.print(as_json ? json::object(one.members) + '\n' : one.text);
     return;
   }
@@ -116,17 +93,18 @@ void print_descriptions(const request& asked, const executor& on, console& user,
   output_claims outputs(asked, images);
   std::vector<std::string> objects;
   const char* gap = "";
-  const std::size_t failures = for_each_image(images, user, [&](const folder_image& image) {
-    outputs.claim(image);
-    description one = describe(image.file);
-    outputs.record(image);
+  const auto print = [&](const path& file, description one) {
     if (as_json) {
-      one.members.insert(one.members.begin(), {"file", json::string(image.file.string())});
+      one.members.insert(one.members.begin(), {"file", json::string(file.string())});
       objects.push_back(json::object(one.members));
     } else {
       user.print(std::exchange(gap, "\n") + one.text);
     }
-  });
+  };
+  const std::size_t failures =
+      for_each_image(asked, images, outputs, user, [&](const folder_image& image, const executor& own) {
+        return [&, one = describe(image.file, own)] { print(image.file, one); };
+      });
   if (as_json) user.print(json::list(objects) + '\n');
   require_no_failures(failures, images.size());
 }

@@ -21,11 +21,6 @@ struct folder_image {
 /// format. Hidden files are left out, and a note names whatever else is. Throws `file_error` if there is no image.
 std::vector<folder_image> images_in(const path& folder, const executor& on, console& user);
 
-/// Calls `work` for each image without a fault, and reports all that fail. Returns how many did. Only a request to stop
-/// ends it early.
-std::size_t for_each_image(const std::vector<folder_image>& images, console& user,
-                           const std::function<void(const folder_image&)>& work);
-
 /// Throws `error` unless `failures` is zero.
 void require_no_failures(std::size_t failures, std::size_t images);
 
@@ -37,6 +32,6 @@ struct description {
 
 /// Prints the description of INPUT, or of each image in it if it is a folder: with --json, a list that names the files.
 void print_descriptions(const request& asked, const executor& on, console& user,
-                        const std::function<description(const path&)>& describe);
+                        const std::function<description(const path&, const executor&)>& describe);
 
 }  // namespace tilewave::cli

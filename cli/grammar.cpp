@@ -148,6 +148,13 @@ const std::vector<subcommand>& subcommands() {
        "Where no GPU can be used, it says why.",
        {"tilewave devices --json"},
        devices_command},
+      {"completion",
+       {"SHELL"},
+       false,
+       "Print a script that completes steps and options in bash or zsh.",
+       "Put the example into the shell's start-up file. In zsh it must come after compinit.",
+       {"source <(tilewave completion bash)"},
+       completion_command},
   };
   return all;
 }

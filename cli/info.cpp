@@ -93,8 +93,8 @@ void info_command(const request& asked, console& user) {
   request on_cpu = asked;
   if (on_cpu.execution.device.empty()) on_cpu.execution.device = "cpu";
   const executor on = user.make_executor(on_cpu);
-  print_descriptions(asked, on, user, [&](const path& name) -> description {
-    const file_info file = inspect(name, asked.input, on);
+  print_descriptions(on_cpu, on, user, [&](const path& name, const executor& own) -> description {
+    const file_info file = inspect(name, asked.input, own);
     return {info_text(name, file), json::members_of(file)};
   });
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -175,6 +176,25 @@ std::vector<path> output_claims::all_outputs_of(const folder_image& image) const
   std::vector<path> outputs = asked_.steps.saved_files(image.file);
   if (fills_folder(asked_)) outputs.push_back(output_of(image));
   return outputs;
+}
+
+bool output_claims::are_apart(const std::vector<folder_image>& images) const {
+  std::map<file_identity, const folder_image*> users;
+  for (const folder_image& image : images) {
+    std::vector<path> files = image.image_name.empty() ? std::vector<path>{} : all_outputs_of(image);
+    if (files.empty()) continue;
+    files.push_back(image.file);
+    for (const path& file : files) {
+      std::string folded;
+      for (const unsigned char each : (file.parent_path() / file.stem()).string()) {
+        if (each < 128) folded += static_cast<char>(std::tolower(each));
+      }
+      for (const file_identity& key : {identity_of(file), file_identity(path(folded))}) {
+        if (users.emplace(key, &image).first->second != &image) return false;
+      }
+    }
+  }
+  return true;
 }
 
 void output_claims::claim(const folder_image& image) const {

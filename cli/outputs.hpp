@@ -30,6 +30,9 @@ class output_claims {
   /// Where `image` goes in the folder OUTPUT.
   [[nodiscard]] path output_of(const folder_image& image) const;
 
+  /// Whether no two images can touch one file, even through a link, a sidecar or a disk that ignores letter case.
+  [[nodiscard]] bool are_apart(const std::vector<folder_image>& images) const;
+
   /// Throws `file_error` if an output of `image` is another input's.
   void claim(const folder_image& image) const;
 

@@ -6,9 +6,8 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "folder.hpp"
-#include "outputs.hpp"
 #include "signals.hpp"
+#include "turns.hpp"
 #include "words.hpp"
 
 namespace tilewave::cli {
@@ -52,12 +51,12 @@ void run_folder(const request& asked, console& user) {
   options.output.overwrite |= stand_in;
   const output_folder destination(stand_in ? fs::temp_directory_path() : folder);
 
-  const std::size_t failures = for_each_image(images, user, [&](const folder_image& image) {
-    outputs.claim(image);
-    const path output = outputs.output_of(image);
-    asked.steps.run(image.file, stand_in ? fs::temp_directory_path() / output.filename() : output, options, on);
-    outputs.record(image);
-  });
+  const std::size_t failures =
+      for_each_image(asked, images, outputs, user, [&](const folder_image& image, const executor& own) {
+        const path output = outputs.output_of(image);
+        asked.steps.run(image.file, stand_in ? fs::temp_directory_path() / output.filename() : output, options, own);
+        return nullptr;
+      });
   require_no_failures(failures, images.size());
 }
 
@@ -85,19 +84,12 @@ void gather_folder(const request& asked, console& user) {
   const write_options written{.format = asked.output.format, .overwrite = asked.output.overwrite};
   if (!asked.explain) gathered.emplace(asked.operands[1], all_columns(asked, images), written, on);
 
-  std::exception_ptr cannot_write;
-  const std::size_t failures = for_each_image(images, user, [&](const folder_image& image) {
-    if (cannot_write) return;
-    outputs.claim(image);
-    const tilewave::table rows = asked.steps.tabulate(image.file, options_of(asked), on);
-    outputs.record(image);
-    try {
-      if (gathered) gathered->add(image.file.filename().string(), rows);
-    } catch (const error&) {
-      cannot_write = std::current_exception();
-    }
-  });
-  if (cannot_write) std::rethrow_exception(cannot_write);
+  const std::size_t failures =
+      for_each_image(asked, images, outputs, user, [&](const folder_image& image, const executor& own) {
+        return [&, rows = asked.steps.tabulate(image.file, options_of(asked), own)] {
+          if (gathered) gathered->add(image.file.filename().string(), rows);
+        };
+      });
   if (gathered && failures < images.size()) gathered->finish();
   require_no_failures(failures, images.size());
 }

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <initializer_list>
 
+#include <tilewave/error.hpp>
+
 namespace tilewave::cli {
 namespace {
 
@@ -42,6 +44,10 @@ void handle_signals() {
 }
 
 bool stop_requested() { return stop_signal != 0; }
+
+void check_stop() {
+  if (stop_requested()) throw cancelled("interrupted.");
+}
 
 void end_if_stop_requested() {
   if (!stop_requested()) return;

@@ -8,6 +8,9 @@ void handle_signals();
 
 bool stop_requested();
 
+/// Throws `cancelled` if it is.
+void check_stop();
+
 /// If a signal asked to stop, ends the program by that signal, so that a shell loop around it stops too.
 void end_if_stop_requested();
 

@@ -132,8 +132,8 @@ void stats_command(const request& asked, console& user) {
   if (!asked.json && options.bins == 0) options.bins = sketch_bins;
 
   const executor on = user.make_executor(asked);
-  print_descriptions(asked, on, user, [&](const path& file) -> description {
-    const statistics result = asked.steps.stats(file, options, on);
+  print_descriptions(asked, on, user, [&](const path& file, const executor& own) -> description {
+    const statistics result = asked.steps.stats(file, options, own);
     if (asked.explain) return {};
     if (asked.json) return {.members = stats_members(result, options)};
     return {.text = stats_text(file, result, asked.stats)};

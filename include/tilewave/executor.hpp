@@ -85,6 +85,10 @@ class TILEWAVE_API executor {
   /// Waits for the work that was only enqueued, and throws the first error that it met.
   void wait() const;
 
+  /// What the options come to, with their defaults: the CPU threads, and the working memory on the host.
+  [[nodiscard]] int threads() const;
+  [[nodiscard]] std::int64_t memory() const;
+
   struct state;  ///< Internal.
 
  private:
@@ -112,7 +116,7 @@ TILEWAVE_API std::string why_no_gpu();
 /// Reads a number of bytes such as "4096", "1M", "1.5G" or "256MiB". The units are powers of 1024.
 TILEWAVE_API std::int64_t parse_size(std::string_view text);
 
-/// The library's version, such as "0.1.0".
+/// The library's version, such as "0.2.0". <tilewave/version.hpp> has that of the headers.
 TILEWAVE_API std::string_view version();
 
 }  // namespace tilewave

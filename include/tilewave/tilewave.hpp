@@ -43,4 +43,5 @@
 #include <tilewave/tone.hpp>
 #include <tilewave/transpose.hpp>
 #include <tilewave/units.hpp>
+#include <tilewave/version.hpp>
 #include <tilewave/view.hpp>

@@ -14,6 +14,7 @@ from ._guests import in_own_type
 from ._image import Image
 from ._lazy import LATER, MEANING, Lazy, lazy, options_of
 from ._notes import warn
+from ._operands import is_in_blocks
 from ._options import Path, Reading, Unpack, Writing
 from ._table import columns_of, is_table
 
@@ -90,7 +91,8 @@ def write(path: Any, image: Any = None, **options: Unpack[Writing]) -> None:
         return _write_to_array(path, image, options)
     if isinstance(path, Mapping) and image is not None:
         raise TypeError("write: give either a path and an image, or a mapping from paths to images.")
-    if not isinstance(path, Mapping) and not isinstance(image, Lazy) and not is_table(image) and not is_foreign(image):
+    is_read_in_pieces = isinstance(image, Lazy) or is_foreign(image) or is_in_blocks(image)
+    if not isinstance(path, Mapping) and not is_table(image) and not is_read_in_pieces:
         return _core.write(path=path, image=image, **options)
     meaning = {key: value for key, value in options.items() if key in MEANING}
     pairs = path.items() if isinstance(path, Mapping) else [(path, image)]

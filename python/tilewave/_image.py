@@ -24,6 +24,7 @@ from ._described import (
     without,
 )
 from ._missing import can_miss, hidden_by, mark, marker_in, missing_in
+from ._notebook import as_html
 from ._options import Number
 
 
@@ -261,6 +262,12 @@ class Image(Described):
         hidden = np.empty_like(np.asarray(self), bool)
         hidden[...] = hidden_by(self.metadata["mask"], self.axes, self.shape)
         return masked(result, moved) if (moved := move(hidden)).any() else result
+
+    def _repr_html_(self) -> str | None:
+        """What is no picture prints as an array."""
+        if not is_described(self) or not {"x", "y"} <= set(self.axes):
+            return None
+        return as_html("Image", self)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         return described, (np.asarray(self), self._describe())

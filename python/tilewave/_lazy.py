@@ -16,6 +16,7 @@ from . import _core
 from ._described import Description, hidden_in, is_described
 from ._foreign import is_foreign, reading, stated_meaning
 from ._labelled import Labelled
+from ._notebook import as_html
 from ._numbers import numpy_type
 from ._operands import as_operand, guest_of, in_dask, is_adapted, is_in_blocks
 from ._options import Computing, Measuring, Unpack
@@ -254,6 +255,9 @@ class Lazy:
 
     def __repr__(self) -> str:
         return f"<Lazy {self.dtype} {self.shape} {self.axes}>"
+
+    def _repr_html_(self) -> str:
+        return as_html("Lazy", self)
 
     def __deepcopy__(self, memo: Any) -> Lazy:
         return self

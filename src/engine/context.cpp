@@ -144,9 +144,7 @@ void context::report_fault(lane& on, std::string_view operation, const u64* code
   throw_if_fault(operation, found);
 }
 
-i64 context::host_budget() const {
-  return (settings_.options.memory > 0 ? settings_.options.memory : usable_memory() / 4) - host_reserved_;
-}
+i64 context::host_budget() const { return settings_.host_memory() - host_reserved_; }
 
 i64 context::gpu_budget(int gpu_number, i64 wanted) const {
   const i64 allowed = settings_.options.memory > 0 ? settings_.options.memory - gpu_reserved_ : max_array_bytes;

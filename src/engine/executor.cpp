@@ -84,6 +84,12 @@ executor::executor(const executor_options& options) : state_(std::make_shared<st
   }
 }
 
+int executor::threads() const { return state_->options.threads; }
+
+std::int64_t executor::memory() const { return state_->host_memory(); }
+
+i64 executor::state::host_memory() const { return options.memory > 0 ? options.memory : usable_memory() / 4; }
+
 executor::state& executor::state::of(const executor& owner) { return *owner.state_; }
 
 fault* executor::state::deferred_fault() {

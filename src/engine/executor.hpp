@@ -24,6 +24,8 @@ struct __attribute__((visibility("hidden"))) executor::state {
   /// `wait` follows every call, so even one that could only enqueue may as well wait for the GPU.
   bool is_always_waited_for = false;
 
+  [[nodiscard]] detail::i64 host_memory() const;
+
   /// Notes that the stream has work on this GPU. Only a default stream can have it on several.
   void note_gpu(int number);
 

@@ -21,6 +21,23 @@ TEST_F(folders, each_image_goes_to_a_new_folder_under_its_own_name) {
   EXPECT_EQ(read("out/deep/c.PGM"), pgm({0, 255}));
 }
 
+TEST_F(folders, images_that_run_side_by_side_are_reported_as_if_one_at_a_time) {
+  for (int number = 0; number < 60; ++number) {
+    // Among small images are some that fail, some that bring a note, and one that is too large to share the budget.
+    const std::string image = number % 7 == 3 ? "P5 broken" : noise(number == 30 ? 900 : 200 - 3 * number, 40);
+    write("many/" + std::to_string(100 + number) + ".pgm", number % 5 == 1 ? image + dim() : image);
+  }
+  for (const std::string job :
+       {"run many - threshold otsu label measure", "stats many", "run many out --overwrite stretch"}) {
+    const outcome alone = shell("tilewave " + job + " --memory 8M --threads 1; echo $?; cat out/* | cksum; rm -rf out");
+    const outcome shared =
+        shell("tilewave " + job + " --memory 8M --threads 5; echo $?; cat out/* | cksum; rm -rf out");
+    EXPECT_TRUE(holds(alone.err, "9 of 60 images failed"));
+    EXPECT_EQ(shared.out, alone.out);
+    EXPECT_EQ(shared.err, alone.err);
+  }
+}
+
 TEST_F(folders, format_replaces_only_the_extension) {
   write("in/scan.01.pgm", dim());
   output_of("tilewave run in stretch --format png stretch");

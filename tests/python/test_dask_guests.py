@@ -95,5 +95,7 @@ def test_a_lazy_image_of_blocks_has_their_meaning(tmp_path):
     tw.write(tmp_path / "heights.tif", da.from_array(heights(), (1, 2)))
     found = tw.read(tmp_path / "heights.tif")
     assert (found.nodata, found.metadata["geotiff"]) == (heights().nodata, heights().metadata["geotiff"])
+    tw.write(tmp_path / "stack.tif", in_blocks(whole_of("DataArray")))
+    assert tw.read(tmp_path / "stack.tif").nodata == 3
     for kind in KINDS:
         assert tw.sum(tw.lazy(in_blocks(whole_of(kind)))) == tw.sum(whole_of(kind))

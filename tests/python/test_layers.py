@@ -24,7 +24,7 @@ INTERNAL_HEADERS = {
 #: From the bottom up. A module imports only from the rows before its own.
 LAYERS = [
     "_core _indexing _notes _numbers _options",
-    "_arrays _cuda_interface _foreign _missing _ordering _progress _reduce",
+    "_arrays _cuda_interface _foreign _missing _notebook _ordering _progress _reduce",
     "_described",
     "_table",
     "_signatures",

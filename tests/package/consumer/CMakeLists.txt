@@ -11,3 +11,8 @@ endif()
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE tilewave::tilewave)
+
+if(TARGET tilewave::static)
+  add_executable(static_consumer main.cpp)
+  target_link_libraries(static_consumer PRIVATE tilewave::static)
+endif()

@@ -10,6 +10,8 @@
 
 namespace tw = tilewave;
 
+static_assert(TILEWAVE_VERSION_MAJOR > 0 || TILEWAVE_VERSION_MINOR >= 2);
+
 int main() {
   const std::vector<int> values{2, 3, 7};
   if (tw::sum(values) != 12 || tw::reduce(values, 1, std::multiplies{}) != 42) return 1;
