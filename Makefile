@@ -14,7 +14,7 @@ test-gpu: export TILEWAVE_REQUIRE_GPU := 1
 ctest = ctest --parallel $(if $(wildcard /dev/nvidiactl),1,2) --preset $(1)
 configure = cmake --preset $(1) $(CMAKE_ARGS)
 
-.PHONY: all install demo test test-gpu test-sanitize test-threads fuzz wheel test-wheel bench plot docs lint format clean help
+.PHONY: all install demo test test-gpu test-sanitize test-threads fuzz wheel test-wheel bench plot docs site lint format clean help
 # The targets share a build folder, and Ninja already uses every core.
 .NOTPARALLEL:
 
@@ -79,6 +79,10 @@ plot: ## Measure bandwidth against size, and redraw the plot in docs/
 
 docs: all ## Write docs/reference.md from the descriptions of the steps
 	cmake --build build --target docs
+
+site: ## Build the manual as a site with search, in build/site
+	@scripts/install-packages python
+	scripts/build-site
 
 lint: ## Check all code, or the files and folders in ARGS
 	@scripts/install-packages build test bench python lint
