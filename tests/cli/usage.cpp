@@ -23,7 +23,7 @@ class usage : public command_test {
 
 TEST_F(usage, help_lists_commands_steps_and_options) {
   const std::string help = output_of("tilewave --help");
-  EXPECT_EQ(terms_under(help, "Commands"), (names{"run", "stats", "info", "devices"}));
+  EXPECT_EQ(terms_under(help, "Commands"), (names{"run", "stats", "info", "devices", "completion"}));
   EXPECT_TRUE(holds(help, "\n  stretch "));
   EXPECT_TRUE(holds(help, "\n  --memory SIZE "));
   EXPECT_EQ(output_of("tilewave -h"), help);
