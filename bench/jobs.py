@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times whole jobs, from files in the page cache to files, beside what a user would write with a peer.
 
-Usage: bench/jobs.py [WORD]... runs the rows whose names have a word. It needs scikit-image, tifffile, libvips's programs,
-and `tilewave` on the path. A peer gets every core: a process for each image, or its own threads.
+Usage: bench/jobs.py [WORD]... runs the rows whose names have a word. It needs scikit-image, tifffile, libvips's
+programs, and `tilewave` on the path. A peer gets every core: a process for each image, or its own threads.
 """
 
 import importlib

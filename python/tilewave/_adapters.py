@@ -186,10 +186,22 @@ def paired_by_dimensions(guest: Labelled, steps: Steps) -> Steps:
     return tuple(result)
 
 
+def needs_nodata(name: str, given: Mapping[str, Any]) -> bool:
+    """Whether a pipeline's step is one beside whose samples no mask can stay."""
+    return name not in INPUTS or name in TABLE_STEPS or _coordinates.flatten([(name, given)])
+
+
+def with_named_images(name: str, given: Mapping[str, Any], named: Mapping[str, Any]) -> dict[str, Any]:
+    own = {key: named.get(value, value) if isinstance(value, str) else value for key, value in given.items()}
+    if name == "stack":
+        own["images"] = [named.get(each, each) if isinstance(each, str) else each for each in given["images"]]
+    return own
+
+
 def _step_by_step(array: Any, steps: Steps, options: dict[str, Any]) -> tuple[Any, Steps, Steps]:
     """Runs steps on a masked array, which keeps its mask beside its samples from one to the next.
 
-    It gives the last image, steps that make the saves, and the steps from the first that would make a list.
+    It gives the last image, steps that make the saves, and the steps from the first that `needs_nodata`.
     """
     meaning = {key: options.pop(key, None) for key in STATED}
     where = {key: options[key] for key in options.keys() & set(LATER)}
@@ -197,9 +209,7 @@ def _step_by_step(array: Any, steps: Steps, options: dict[str, Any]) -> tuple[An
     current = named["@input"]
     saves: list[tuple[str, Mapping[str, Any]]] = []
     for number, (name, given) in enumerate(steps):
-        own = {key: named.get(value, value) if isinstance(value, str) else value for key, value in given.items()}
-        if name == "stack":
-            own["images"] = [named.get(each, each) if isinstance(each, str) else each for each in given["images"]]
+        own = with_named_images(name, given, named)
         if name == "with_":
             named |= {f"@{key}": value for key, value in own.items()}
         elif name == "as_":
@@ -210,7 +220,7 @@ def _step_by_step(array: Any, steps: Steps, options: dict[str, Any]) -> tuple[An
             current = _masked.with_meaning(name, image, {})
         elif name == "save":
             saves += [("use", {"image": in_own_type(name, current, {})}), (name, given)]
-        elif _coordinates.flatten([(name, given)]) or name in TABLE_STEPS:
+        elif needs_nodata(name, given):
             others = {key[1:]: as_operand(value) for key, value in named.items() if key != "@input"}
             return current, saves, [("with_", others), *steps[number:]]
         else:
@@ -343,6 +353,7 @@ def by_position(axes: str, operands: Mapping[str, Any], settings: dict[str, Any]
     return settings | {
         key: Image(settings[key], axes=axes[-settings[key].ndim :], alpha=False)
         for key in settings.keys() & _PAIRED
-        if isinstance(operands[key], np.ma.MaskedArray) and not is_described(operands[key].data)
+        if isinstance(block := getattr(operands[key], "_meta", operands[key]), np.ma.MaskedArray)
+        if not is_described(block.data)
         if 0 < settings[key].ndim <= len(axes)
     }

@@ -37,7 +37,9 @@ def is_dask(kind: type) -> bool:
 def is_in_blocks(value: Any) -> bool:
     """Whether it is a Dask array, or a DataArray over one."""
     kind: type = type(value)
-    return is_dask(kind) or (_is_from(kind, "xarray", "DataArray") and is_dask(type(value.data)))
+    if is_guest(kind) and not isinstance(value, np.ndarray):
+        kind = type(value.data)
+    return is_dask(kind)
 
 
 def in_dask(name: str, *given: Any) -> Any:

@@ -5,6 +5,7 @@
 #include "core/missing.hpp"
 #include "core/pixel_mask.hpp"
 #include "core/scalar.hpp"
+#include "engine/across.hpp"
 #include "engine/file.hpp"
 #include "engine/rearrange.hpp"
 #include "graph/compute.hpp"
@@ -57,8 +58,7 @@ vertex_ptr without_mask(const vertex_ptr& image) { return remasked(nullptr, lazy
 
 /// Counts each pattern of bits among the valid samples of a band of rows from `top`.
 template <class Bits>
-void count_valid(const array& band, const image_info& image, const pixel_mask& mask, i64 top,
-                 std::vector<i64>& counts) {
+void count_valid(const array& band, const image_info& image, const pixel_mask& mask, i64 top, i64* counts) {
   const i64 samples = length_of(image, 's');
   std::vector<u8> valid(static_cast<std::size_t>(band.shape()[axis_of(image, 'y')] * mask.width));
   mask.read(top * mask.width, valid);
@@ -76,14 +76,29 @@ scalar rarest_value(context& call, const vertex_ptr& input, const pixel_mask& ma
   const image_info& image = input->image();
   std::vector<i64> counts(std::size_t{1} << 8 * size_of(image.type));
   compute_for(call, input, {}, [&](const lowered& result) {
+    const node_ptr samples = std::get<node_ptr>(result.made);
     const int y = axis_of(image, 'y');
-    const i64 rows = divide_up(mib * mask.height, image.shape.count());
-    for (box band{filled(image.shape.rank(), 0), image.shape}; band.origin[y] < mask.height; band.origin[y] += rows) {
-      band.extent[y] = std::min(rows, mask.height - band.origin[y]);
-      const array values = evaluate(call, *cropped(call, std::get<node_ptr>(result.made), band), location::host());
-      if (call.is_dry()) return;
-      (size_of(image.type) == 1 ? count_valid<u8> : count_valid<u16>)(values, image, mask, band.origin[y], counts);
-    }
+    const auto count_rows = [&](const box& part, std::byte* into) {
+      const i64 rows = divide_up(mib * part.extent[y], part.count());
+      const i64 end = part.origin[y] + part.extent[y];
+      for (box band = part; band.origin[y] < end; band.origin[y] += rows) {
+        band.extent[y] = std::min(rows, end - band.origin[y]);
+        const array values = evaluate(call, *cropped(call, samples, band), location::host());
+        if (call.is_dry()) return;
+        (size_of(image.type) == 1 ? count_valid<u8> : count_valid<u16>)(values, image, mask, band.origin[y],
+                                                                        reinterpret_cast<i64*>(into));
+      }
+    };
+    if (!is_on_workers(call, *samples))
+      return count_rows(whole(image.shape), reinterpret_cast<std::byte*>(counts.data()));
+    part_rules parts = parts_of("mask", {samples});
+    parts.whole_axes = ~0U << static_cast<unsigned>(y + 1);
+    const temporary all =
+        fold_across(call, parts, 8 * std::ssize(counts), count_rows, [&](std::byte* total, const std::byte* part) {
+          for (std::size_t i = 0; i < counts.size(); ++i)
+            reinterpret_cast<i64*>(total)[i] += reinterpret_cast<const i64*>(part)[i];
+        });
+    std::copy_n(reinterpret_cast<const i64*>(all.bytes()), counts.size(), counts.begin());
   });
   const auto count_of = [&](i128 value) { return counts[cast_to_bits(value, image.type)]; };
   i128 rarest = count_of(lowest_of(image.type)) == 0 ? lowest_of(image.type) : highest_of(image.type);

@@ -306,7 +306,9 @@ def test_counts_and_tables_of_values():
     blocks = da.from_array(values, 13)
     assert_agree("bincount", values, blocks)
     assert_agree("bincount", values, blocks, weights=noise((30, 40), "float32"), length=300)
-    assert_agree("unique", values, blocks)
+    for name in ("unique", "interleave", "deinterleave"):
+        assert_agree(name, values, blocks)
+        assert_agree(name, values.reshape(2, 3, 8, 25), da.from_array(values.reshape(2, 3, 8, 25), 5))
     assert_same(tw.gather(np.arange(256.0) / 3, blocks).compute(), values / 3)
 
 
@@ -355,6 +357,17 @@ def test_spots_may_be_a_file(tmp_path):
 
 def test_the_names_of_the_module_are_the_ordinary_functions():
     assert all(getattr(twd, name) is getattr(tw, name) for name in ("sum", "scan", "gaussian", "label"))
+
+
+def test_blocks_that_are_not_what_the_array_promises_are_refused():
+    blocks = da.ones((8, 9), chunks=5, dtype="uint8")
+    for lying in (
+        blocks.map_blocks(np.float64, dtype="uint8"),
+        blocks.map_blocks(lambda block: block[1:], dtype="uint8"),
+    ):
+        for call in (tw.sum, lambda array: tw.gaussian(array, 1).compute()):
+            with pytest.raises(ValueError, match="promises uint8"):
+                call(lying)
 
 
 def test_a_block_does_not_pass_for_a_colour_image():

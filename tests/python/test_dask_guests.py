@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 import tilewave as tw
-from samples import assert_same, heights, noise, place_at
+from samples import assert_same, heights, noise, place_at, with_mask
+from tilewave._described import hidden_in
 from tilewave._functions import FUNCTIONS
 from tilewave._signatures import STEP_FORMS
 
@@ -82,6 +83,7 @@ def test_each_step(name, kind):
     [
         tw.Pipeline.parse("as raw gaussian --sigma 1 subtract @raw crop 3,4,30,30 stretch"),
         tw.Pipeline.parse("threshold otsu as kept use @input mask @kept"),
+        tw.Pipeline.parse("invert calc p*2+1 gaussian --sigma 1"),
         lambda image: tw.calc("a * 2 + b", a=image, b=image),
         lambda image: tw.stack(image, images=[image], axis="t"),
         lambda image: tw.multiply(image, image),
@@ -99,3 +101,15 @@ def test_a_lazy_image_of_blocks_has_their_meaning(tmp_path):
     assert tw.read(tmp_path / "stack.tif").nodata == 3
     for kind in KINDS:
         assert tw.sum(tw.lazy(in_blocks(whole_of(kind)))) == tw.sum(whole_of(kind))
+
+
+@pytest.mark.parametrize(
+    "recipe", ["stretch --percentiles 1,99", "invert", "gaussian --sigma 1", "calc p*2+1", "flip x"]
+)
+def test_the_mask_of_a_file_counts_as_it_does_in_the_whole_image(recipe):
+    hidden = noise((40, 45), seed=3) < 100
+    hidden[10:13], hidden[-1, -9:] = True, True
+    image, steps = with_mask(noise((40, 45, 3)), hidden), tw.Pipeline.parse(recipe)
+    found, expected = steps(da.from_array(image, (23, 17, 3))).compute(), steps(image)
+    assert_same(np.asarray(hidden_in(found)), np.asarray(hidden_in(expected)))
+    assert_same(np.asarray(found)[~hidden_in(found)], np.asarray(expected)[~hidden_in(expected)])

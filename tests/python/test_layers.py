@@ -44,7 +44,9 @@ LAYERS = [
     "__init__",
     "dask._blocks dask._grid dask._progress",
     "dask._along dask._guests dask._passes dask._scan",
-    "dask._steps dask._values",
+    "dask._file_mask dask._stand_ins dask._values",
+    "dask._masked_steps",
+    "dask._steps",
     "dask._calls",
     "dask.__init__",
 ]

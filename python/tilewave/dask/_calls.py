@@ -92,6 +92,14 @@ def _of_arrays(name: str, given: dict[str, Any]) -> Any:
         if guest is not None and guest.nodata is not None:
             raise TypeError(f"{name}: {keyword} has missing values, which it takes only in memory. Use fill_nodata.")
         given[keyword] = given[keyword] if guest is None else guest.samples
+    if name in ("interleave", "deinterleave"):
+        array = given["planes" if name == "interleave" else "packed"]
+        getattr(_core.direct, name)(
+            **{key: np.zeros([1] * array.ndim, array.dtype) if each is array else each for key, each in given.items()}
+            | {"device": "cpu"}
+        )
+        planes = max(array.ndim - 3, 0)
+        return da.moveaxis(array, *((planes, -1) if name == "interleave" else (-1, planes)))
     is_plain = not given.get("inverse") and given.get("nodata") is None
     if name == "unique" and is_plain and given["values"].dtype.kind in "biu":
         return _unique(given["values"], where_in(given))

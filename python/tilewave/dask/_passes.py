@@ -92,15 +92,30 @@ class _Call:
 
 
 @dataclass(frozen=True)
+class _Piece:
+    array: int
+    box: Box
+    dtype: np.dtype[Any]
+
+    def with_samples(self, block: Block) -> tuple[int, Lengths, Block]:
+        """Dask takes a user's word for what the blocks are."""
+        if tuple(block.shape) != self.box[1] or block.dtype.name != self.dtype.name:
+            raise ValueError(
+                f"the Dask array promises {self.dtype} of the shape {self.box[1]} at {self.box[0]}, and has "
+                f"{block.dtype} of {block.shape}. Correct the dtype or the chunks where it was made."
+            )
+        return self.array, self.box[0], block
+
+
+@dataclass(frozen=True)
 class _Part:
     box: Box
-    #: Of each piece: the number of its array, and its origin.
-    places: list[tuple[int, Lengths]]
+    pieces: list[_Piece]
     #: A block of the library that the result must have, even if it reads nothing.
     like: Block
 
     def __call__(self, call: _Call, blocks: list[Block]) -> Any:
-        pieces = [(*place, block) for place, block in zip(self.places, blocks, strict=True)]
+        pieces = [piece.with_samples(block) for piece, block in zip(self.pieces, blocks, strict=True)]
         result = call.work(part=self.box, messages=(), pieces=pieces)
         return result if blocks or self.like is None else np.asarray(result, like=self.like)
 
@@ -177,7 +192,7 @@ class _Leader:
         edges: dict[int, list[list[int]]],
         name: str,
         tasks: dict[Any, Any],
-    ) -> tuple[list[tuple[int, Lengths]], list[Any]]:
+    ) -> tuple[list[_Piece], list[Any]]:
         """Of each block that the boxes touch, the least piece that has what they do. Adds the tasks that cut those."""
         spans: dict[tuple[int, Lengths], list[tuple[int, int]]] = {}
         for number, origin, extent in set(boxes):
@@ -189,15 +204,14 @@ class _Leader:
         places, keys = [], []
         for (number, index), own in sorted(spans.items()):
             array = self.arrays[number]
-            key = (array.name, *index)
+            source: Any = (array.name, *index)
             if own != [(0, lengths[at]) for lengths, at in zip(array.chunks, index, strict=True)]:
-                cut = (functools.partial(_cut, tuple(slice(*span) for span in own)), key)
-                key = (name, number, *index, *itertools.chain(*own))
-                tasks[key] = cut
-            places.append(
-                (number, tuple(each[at] + span[0] for each, at, span in zip(edges[number], index, own, strict=True)))
-            )
-            keys.append(key)
+                cut = (functools.partial(_cut, tuple(slice(*span) for span in own)), source)
+                source = (name, number, *index, *itertools.chain(*own))
+                tasks[source] = cut
+            origin = tuple(each[at] + span[0] for each, at, span in zip(edges[number], index, own, strict=True))
+            places.append(_Piece(number, (origin, tuple(stop - start for start, stop in own)), array.dtype))
+            keys.append(source)
         return places, keys
 
 

@@ -28,7 +28,7 @@ def _bare(result: Any) -> Any:
 def as_lazy_call(name: str, given: dict[str, Any]) -> Any:
     """What the function gives for lazy images. Its arrays have no alpha."""
     given = {
-        key: Image(as_array(known(each)), alpha=False) if isinstance(each, da.Array) and each.ndim else each
+        key: Image(as_array(known(da.atleast_1d(each))), alpha=False) if isinstance(each, da.Array) else each
         for key, each in given.items()
     }
     function = functools.partial(lazy_step, name, "keys") if name == "bincount" else functools.partial(lazy_call, name)
@@ -76,10 +76,8 @@ def of_bare_values(name: str, values: Any, **given: Any) -> Any:
     sample = getattr(_core.direct, name)(values=corner, **trial)
     if name == "scan" and axis is None:
         return _scan.scan(values, **given)
-    if name not in REDUCTIONS and name != "percentile":
-        return as_lazy_call(name, {**given, "values": values if values.ndim else values[None]})
-    if axis is None and not keepdims:
-        return as_lazy_call(name, {**given, "values": values if values.ndim else values[None]})
+    if (name not in REDUCTIONS and name != "percentile") or (axis is None and not keepdims):
+        return as_lazy_call(name, {**given, "values": values})
     along = positions_of(axis, values.ndim)
     given["axis"] = along if axis is None else axis
     sample = getattr(_core.direct, name)(values=corner, **{**trial, "axis": given["axis"]})
