@@ -99,6 +99,7 @@ def _of_arrays(name: str, given: dict[str, Any]) -> Any:
             | {"device": "cpu"}
         )
         planes = max(array.ndim - 3, 0)
+        array = array.astype(array.dtype.newbyteorder("="))
         return da.moveaxis(array, *((planes, -1) if name == "interleave" else (-1, planes)))
     is_plain = not given.get("inverse") and given.get("nodata") is None
     if name == "unique" and is_plain and given["values"].dtype.kind in "biu":
