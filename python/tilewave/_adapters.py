@@ -51,7 +51,7 @@ def for_masked_operand(array: Any, out: Any) -> Any:
     return masked(array) if type(array) is np.ndarray or (isinstance(array, Image) and out is None) else array
 
 
-def zeroed(guest: Guest) -> Any:
+def _zeroed(guest: Guest) -> Any:
     samples = guest.samples
     if marker_in(samples.dtype, guest.nodata) is None:
         return samples
@@ -62,7 +62,7 @@ def bare_mask(values: Any, guest: Guest | None, mask: Any, its_guest: Guest | No
     """The mask of `select`, with 0 where it is missing, and in the order of the values' axes."""
     if its_guest is None:
         return mask
-    return in_order_of("select", values, guest, zeroed(its_guest), its_guest)
+    return in_order_of("select", values, guest, _zeroed(its_guest), its_guest)
 
 
 def on_values(name: str, given: dict[str, Any], find_guest: Callable[..., Any], run: Callable[..., Any]) -> Any:
@@ -128,7 +128,7 @@ def _on_elements(name: str, given: dict[str, Any]) -> Any:
     if guest is None or (isinstance(guest, Masked) and name in _MOVED):
         return getattr(_core.direct, name)(**given)
     if name == "offsets":
-        return _core.direct.offsets(**{**given, "counts": zeroed(guest)})
+        return _core.direct.offsets(**{**given, "counts": _zeroed(guest)})
     result = getattr(_core.direct, name)(**{**given, keyword: guest.samples})
     return result if given.get("out") is not None else moved_like(name, guest, result)
 

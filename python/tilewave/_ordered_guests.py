@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -26,14 +27,21 @@ _PAIRED = {"bincount": ("keys", "weights"), "dot": ("first", "second"), "norm": 
 ORDERING = {*_ARRAYS, *_PAIRED}
 
 
-def _without_missing(name: str, given: dict[str, Any]) -> Any:
-    guests = {key: any_guest(name, given[key], {}) for key in _PAIRED[name] if given.get(key) is not None}
+def paired_samples(
+    name: str, given: dict[str, Any], find_guest: Callable[..., Guest | None]
+) -> tuple[dict[str, Any], list[Any]]:
+    """The bare arrays with their axes in one order, and for each guest where its samples are missing."""
+    guests = {key: find_guest(name, given[key], {}) for key in _PAIRED[name] if given.get(key) is not None}
     arrays = {key: given[key] if guest is None else guest.samples for key, guest in guests.items()}
     first, *others = guests
     for key in others:
         if (guest := guests[key]) is not None:
             arrays[key] = in_order_of(name, given[first], guests[first], guest.samples, guest)
-    missing = [missing_in(arrays[key], guest.nodata) for key, guest in guests.items() if guest is not None]
+    return arrays, [missing_in(arrays[key], guest.nodata) for key, guest in guests.items() if guest is not None]
+
+
+def _without_missing(name: str, given: dict[str, Any]) -> Any:
+    arrays, missing = paired_samples(name, given, any_guest)
     missing = [each for each in missing if each.any()]
     if missing and len({np.shape(array) for array in arrays.values()}) == 1:
         kept = ~np.logical_or.reduce(missing)

@@ -113,3 +113,12 @@ def test_the_mask_of_a_file_counts_as_it_does_in_the_whole_image(recipe):
     found, expected = steps(da.from_array(image, (23, 17, 3))).compute(), steps(image)
     assert_same(np.asarray(hidden_in(found)), np.asarray(hidden_in(expected)))
     assert_same(np.asarray(found)[~hidden_in(found)], np.asarray(expected)[~hidden_in(expected)])
+
+
+def test_two_arrays_are_paired_by_their_dimensions_and_count_where_neither_is_missing():
+    values = xr.DataArray(np.arange(9.0).reshape(3, 3), dims=("y", "x"))
+    assert tw.dot(values.chunk(2), values.T.chunk(2)) == 204
+    assert_same(tw.bincount(values.astype("uint8").chunk(2), values.T.chunk(2)).compute(), np.arange(9.0))
+    hiding = da.from_array(np.ma.masked_array([1.0, 2.0], [True, False]), 1)
+    assert tw.dot(hiding, np.array([np.inf, 3])) == 6
+    assert tw.norm(hiding) == 2

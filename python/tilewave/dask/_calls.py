@@ -10,11 +10,13 @@ import dask.array as da
 import numpy as np
 
 from .. import _core
-from .._adapters import INPUTS, on_values, zeroed
+from .._adapters import INPUTS, on_values
 from .._described import as_array, hollow
 from .._guests import REDUCTIONS
 from .._image import Image
+from .._missing import can_miss
 from .._options import Where
+from .._ordered_guests import paired_samples
 from .._ordering import reduce_by_key
 from . import _steps
 from ._blocks import known, meta_of, on_host, where_in
@@ -53,14 +55,19 @@ def _dot(given: dict[str, Any]) -> Any:
     return _core.dot_of_lazy(**given)
 
 
-def _product(name: str, given: dict[str, Any]) -> Any:
-    """What is missing adds nothing."""
-    for keyword in given.keys() & {"values", "first", "second"}:
-        guest = guest_in_blocks(name, given[keyword], {}, needs_meaning=False)
-        samples = da.asarray(given.pop(keyword) if guest is None else zeroed(guest))
-        given.pop(keyword, None)
-        given["first" if keyword == "values" else keyword] = Image(as_array(known(samples)), alpha=False)
-    return on_workers(_dot, {**given, "caller": name})
+def _of_pairs(name: str, given: dict[str, Any]) -> Any:
+    """For `dot`, `norm` and `bincount`. A position counts only if no array misses it."""
+    arrays, missing = paired_samples(name, given, guest_in_blocks)
+    arrays = {key: known(da.asarray(each)) for key, each in arrays.items()}
+    if (missing := list(filter(can_miss, missing))) and name == "bincount":
+        raise TypeError("bincount: it takes missing values only in memory. Use fill_nodata.")
+    if missing and len({each.shape for each in arrays.values()}) == 1:
+        hidden = functools.reduce(np.logical_or, missing)
+        arrays = {key: da.where(hidden, each.dtype.type(0), each) for key, each in arrays.items()}
+    if name == "bincount":
+        return as_lazy_call(name, {**given, **arrays})
+    images = {"first" if key == "values" else key: Image(as_array(each), alpha=False) for key, each in arrays.items()}
+    return on_workers(_dot, {key: each for key, each in given.items() if key not in arrays} | images | {"caller": name})
 
 
 def _looked_up(indices: Any, **given: Any) -> Any:
@@ -116,8 +123,8 @@ def function(name: str, given: dict[str, Any]) -> Any:
     with _started(given.get("caller", name), given):
         if name in ("apply", "stats"):
             return _steps.pipeline(name, given)
-        if name in ("dot", "norm"):
-            return _product(name, given)
+        if name in ("dot", "norm", "bincount"):
+            return _of_pairs(name, given)
         if name not in (*REDUCTIONS, "histogram", "percentile", "scan", "select"):
             return _of_arrays(name, given)
         find_guest = functools.partial(guest_in_blocks, needs_meaning=given.get("axis") is not None)
