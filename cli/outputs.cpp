@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include <fmt/format.h>
@@ -24,12 +25,29 @@ bool has_output(const request& asked) { return asked.operands.size() > 1; }
 /// Whether each image of a folder has an OUTPUT of its own.
 bool fills_folder(const request& asked) { return has_output(asked) && !asked.steps.gives_table(); }
 
+/// The file that writing to `file` makes or replaces. A link is followed even if its target does not exist yet.
+path target_of(path file) {
+  constexpr int most_links = 40;
+  std::error_code problem;
+  for (int links = 0; links < most_links && fs::is_symlink(file, problem); ++links)
+    file = file.parent_path() / fs::read_symlink(file, problem);
+  path full = fs::weakly_canonical(fs::absolute(file, problem), problem);
+  return problem ? file : full;
+}
+
 file_identity identity_of(const path& file) {
   struct stat status{};
   if (stat(file.c_str(), &status) == 0) return std::pair(status.st_dev, status.st_ino);
-  std::error_code problem;
-  path full = fs::weakly_canonical(fs::absolute(file, problem), problem);
-  return problem ? file : full;
+  return target_of(file);
+}
+
+/// What `file` shares with its sidecars, on a disk that ignores letter case too.
+path family_of(const path& file) {
+  std::string folded;
+  for (const unsigned char each : (file.parent_path() / file.stem()).string()) {
+    if (each < 128) folded += static_cast<char>(std::tolower(each));
+  }
+  return folded;
 }
 
 bool is_standard_output(const path& file) { return file == "-" || file == "/dev/stdout"; }
@@ -185,11 +203,8 @@ bool output_claims::are_apart(const std::vector<folder_image>& images) const {
     if (files.empty()) continue;
     files.push_back(image.file);
     for (const path& file : files) {
-      std::string folded;
-      for (const unsigned char each : (file.parent_path() / file.stem()).string()) {
-        if (each < 128) folded += static_cast<char>(std::tolower(each));
-      }
-      for (const file_identity& key : {identity_of(file), file_identity(path(folded))}) {
+      for (const file_identity& key :
+           std::array<file_identity, 3>{identity_of(file), family_of(file), family_of(target_of(file))}) {
         if (users.emplace(key, &image).first->second != &image) return false;
       }
     }

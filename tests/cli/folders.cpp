@@ -133,6 +133,12 @@ TEST_F(folders, two_inputs_never_share_an_output_that_has_two_names) {
   EXPECT_EQ(read("out/a.pgm"), dim());
 }
 
+TEST_F(folders, a_link_to_a_file_that_is_yet_to_be_saved_is_that_file) {
+  output_of("mkdir kept && ln -s a.pgm kept/c.pgm");
+  expect_refusal("tilewave run in out --overwrite save 'kept/{name}.pgm'", 1, {"cannot save kept/a.pgm", "in/c.PGM"});
+  EXPECT_EQ(listing("kept"), "c.pgm\n");
+}
+
 TEST_F(folders, in_place_no_input_replaces_another) {
   write("in/a.npy", npy<std::uint8_t>("|u1", "(1, 2)", {1, 2}));
   EXPECT_EQ(shell("tilewave run in in --format pgm --overwrite stretch").status, 1);
