@@ -141,12 +141,12 @@ void separable_kernel::on_cpu() const {
   for (i64 line = 0; line < 2; ++line) {
     for (i64 x = 0; x < across.size; ++x) shifted.push_back(lines[line] + x * samples * folds.width);
   }
-  const std::byte* const weights_across = is_sum(math) ? weights + down.size * folds.width : nullptr;
+  const std::byte* const weights_across = is_sum(math) ? weights.data() + down.size * folds.width : nullptr;
   while (strip.next()) {
     for (i64 row = 0; row < down.count; row += 2) {
       if (row > 0) window.move_to(row - 1);
       window.move_to(row);
-      folds.pair({window.rows(0), weights, down.size}, strip.inputs(), lines[0], lines[1]);
+      folds.pair({window.rows(0), weights.data(), down.size}, strip.inputs(), lines[0], lines[1]);
       for (i64 line = 0; line < 2 && row + line < down.count; ++line) {
         if (across.size > 1)
           folds.many({shifted.data() + line * across.size, weights_across, across.size}, strip.results(), lines[2]);
@@ -202,7 +202,7 @@ void correlation_kernel::on_cpu() const {
   std::vector<tap> taps;
   std::vector<std::byte> kept;
   for (i64 i = 0; i < deep.size * across.size * down.size; ++i) {
-    const std::byte* const weight = weights + i * folds.width;
+    const std::byte* const weight = weights.data() + i * folds.width;
     if (math == filter_math::single_sum ? *reinterpret_cast<const float*>(weight) == 0
                                         : *reinterpret_cast<const double*>(weight) == 0) {
       continue;

@@ -1,3 +1,4 @@
+#include "cuda/filter_stream.hpp"
 #include "cuda/filter_tile.cuh"
 
 namespace tilewave::detail {
@@ -32,7 +33,7 @@ __global__ void __launch_bounds__(tile_threads, sizeof(typename Coding::held) ==
   const strip at = grid.of_block(kernel);
   const auto height = static_cast<int>(kernel.down.size);
   const auto width = static_cast<int>(kernel.across.size);
-  const auto* const weights = reinterpret_cast<const V*>(kernel.weights);
+  const auto* const weights = reinterpret_cast<const V*>(kernel.weights.data());
   const column_reader<Coding> column(kernel, coding, at, 0, threadIdx.x);
   const int run_start = static_cast<int>(threadIdx.x) / tile_rows * tile_rows;
   V* const run = tile + threadIdx.x % tile_rows * tile_pitch + run_start;
@@ -69,7 +70,7 @@ __global__ void __launch_bounds__(tile_threads, sizeof(typename Coding::held) ==
     if (warp_is_within(at.columns)) {
       V results[tile_rows];
       clear<Coding>(results);
-      const auto* weights = reinterpret_cast<const V*>(kernel.weights);
+      const auto* weights = reinterpret_cast<const V*>(kernel.weights.data());
       TW_ROLLED
       for (int z = 0; z < kernel.deep.size; ++z) {
         TW_ROLLED
@@ -87,6 +88,7 @@ __global__ void __launch_bounds__(tile_threads, sizeof(typename Coding::held) ==
 }  // namespace
 
 void separable_kernel::on_cuda(cuda_launch& on) const {
+  if (try_streaming(on, *this)) return;
   const auto columns = static_cast<int>((tile_threads - across.size + 1) / tile_rows * tile_rows);
   with_coding<true>(*this, math, [&]<class Coding>(const Coding& coding) {
     strip_grid::filling(on, *this, columns, strip_rows).run(on, fold_separably<Coding>, *this, coding);
@@ -94,6 +96,7 @@ void separable_kernel::on_cuda(cuda_launch& on) const {
 }
 
 void correlation_kernel::on_cuda(cuda_launch& on) const {
+  if (try_streaming(on, *this)) return;
   with_coding<false>(*this, math, [&]<class Coding>(const Coding& coding) {
     strip_grid::filling(on, *this, tile_threads, strip_rows).run(on, correlate<Coding>, *this, coding);
   });

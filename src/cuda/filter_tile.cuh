@@ -209,6 +209,18 @@ struct strip_grid {
   int threads = tile_threads;
 };
 
+/// Beyond a constant border. A stride may be negative, but no sum of real offsets comes near this.
+inline constexpr i64 no_offset = -(i64{1} << 60);
+
+/// The bytes from the source's first sample to `position` along one axis, or `no_offset`.
+__device__ __forceinline__ i64 source_offset(const filter_frame& frame, const filter_axis& axis, i64 position) {
+  const i64 index = axis.source_index(position, frame.border);
+  return index < 0 ? no_offset : index * axis.from_stride;
+}
+
+/// Whether a sum of those has no `no_offset` in it.
+__device__ __forceinline__ bool is_in_source(i64 offset) { return offset >> 32 > no_offset >> 33; }
+
 /// Whether any thread of this warp is among the block's first `count`.
 __device__ __forceinline__ bool warp_is_within(int count) { return static_cast<int>(threadIdx.x & ~31U) < count; }
 
@@ -279,7 +291,7 @@ __device__ __forceinline__ void fold_windows(const Reader& line, int first, cons
     TW_UNROLL
     for (int k = 0; k < round; ++k) {
       if (k >= taps) return;
-      const V weight = is_real<V> ? __ldg(weights + k) : 0;
+      const V weight = is_real<V> ? weights[k] : 0;
       if (Sparse && weight == 0) continue;
       TW_UNROLL
       for (int i = 0; i < tile_rows; ++i) results[i] = Coding::fold(results[i], weight, values[i + k]);

@@ -1,6 +1,7 @@
 #include "cuda/filter_tile.cuh"
 #include "cuda/median_counting.cuh"
 #include "cuda/median_network.cuh"
+#include "cuda/median_ranks.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -22,7 +23,9 @@ __device__ __forceinline__ void step_network(u32 (&slots)[N], u32 (&medians)[2],
 
 /// The block brings a tile of keys with its halo into shared memory, and each thread runs the network down a column.
 template <class K, int Depth, int Side>
-__global__ void __launch_bounds__(tile_threads, Side == 7 ? 2 : 3)
+__global__ void __launch_bounds__(tile_threads, Depth * Side * Side <= 27   ? 3
+                                                : Depth * Side * Side <= 49 ? 2
+                                                                            : 1)
     median_by_network(const __grid_constant__ median_kernel kernel, const __grid_constant__ key_coding<K> coding,
                       const strip_grid grid) {
   using network = median_network<Side, Depth * Side>;
@@ -220,7 +223,7 @@ void launch_median(cuda_launch& on, const median_kernel& kernel) {
   if constexpr (sizeof(K) == 1) {
     if (is_plain && try_median_by_counting(on, kernel, coding)) return;
   }
-  if (try_median_by_selection(on, kernel)) return;
+  if (try_median_by_selection(on, kernel) || try_median_by_ranks(on, kernel)) return;
   const i64 bytes =
       kernel.deep.size * (patch_side + kernel.down.size - 1) * (patch_side + kernel.across.size - 1) * i64{sizeof(K)};
   const bool fits = bytes <= on.limits().shared_memory;

@@ -160,7 +160,8 @@ bool with_network(i64 depth, i64 height, i64 width, const Function& function) {
     return fits;
   };
   return attempt(std::integer_sequence<int, 1, 3>{}) || attempt(std::integer_sequence<int, 1, 5>{}) ||
-         attempt(std::integer_sequence<int, 1, 7>{}) || attempt(std::integer_sequence<int, 3, 3>{});
+         attempt(std::integer_sequence<int, 1, 7>{}) || attempt(std::integer_sequence<int, 1, 9>{}) ||
+         attempt(std::integer_sequence<int, 3, 3>{}) || attempt(std::integer_sequence<int, 3, 5>{});
 }
 
 }  // namespace tilewave::detail

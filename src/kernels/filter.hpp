@@ -97,13 +97,21 @@ void with_held_type(filter_math math, dtype type, const Function& function) {
   with_width(size_of(type), function);
 }
 
+/// A sum's weights. A few travel among the kernel's arguments, which spares a GPU a launch and many loads.
+struct filter_weights {
+  const std::byte* table = nullptr;  ///< Null if they are `inside`.
+  alignas(double) std::byte inside[400]{};
+
+  [[nodiscard]] TW_FORMULA const std::byte* data() const { return table != nullptr ? table : inside; }
+};
+
 /// The weighted sum or the least key down each column of the window, and then across those, unless there is only one.
 /// Both go from the window's start to its end. The window is one plane deep.
 struct separable_kernel : filter_frame {
   static constexpr i64 widest = 97;
 
   filter_math math = filter_math::single_sum;
-  const std::byte* weights = nullptr;  ///< Those down, and then those across.
+  filter_weights weights;  ///< Those down, and then those across.
 
   void on_cpu() const;
   void on_cuda(cuda_launch& on) const;
@@ -123,10 +131,23 @@ struct sliding_kernel : filter_frame {
   void on_cuda(cuda_launch& on) const;
 };
 
+/// Slides a square window along y and then along x, and each turns. A GPU may do both at once, and leave out what lies
+/// between them.
+struct sliding_square_kernel {
+  sliding_kernel along_y;
+  sliding_kernel along_x;
+
+  void on_cpu() const {
+    along_y.on_cpu();
+    along_x.on_cpu();
+  }
+  void on_cuda(cuda_launch& on) const;
+};
+
 /// One weighted sum over the whole window. Weights of zero are left out.
 struct correlation_kernel : filter_frame {
   filter_math math = filter_math::single_sum;
-  const std::byte* weights = nullptr;  ///< In the order of the sum: `down` changes fastest, and `deep` slowest.
+  filter_weights weights;  ///< In the order of the sum: `down` changes fastest, and `deep` slowest.
 
   void on_cpu() const;
   void on_cuda(cuda_launch& on) const;

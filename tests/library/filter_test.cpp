@@ -140,8 +140,8 @@ void expect_medians(const numbers& found, const volume& input, const triple& siz
 TEST_P(filtering, small_medians_are_exact) {
   repeat(40, [&] {
     const volume input = any_input(random, 5000);
-    const i64 side = one_of<i64>(random, {3, 5, 7});
-    const triple size = input.has_depth() && random() % 4 != 0 ? triple{3, 3, 3} : triple{1, side, side};
+    const i64 side = one_of<i64>(random, {3, 5, 7, 9});
+    const triple size{input.has_depth() && side <= 5 && random() % 4 != 0 ? 3 : 1, side, side};
     expect_medians(result_of(pipeline{}.median_filter(options_for(input, size)), input, size), input, size);
   });
 }
@@ -184,6 +184,15 @@ TEST_P(filtering, large_medians_of_bytes_are_exact) {
     volume input = any_input(random, 2000);
     while (size_of(input.type) != 1) input = any_input(random, 2000);
     const triple size{input.has_depth() ? between(random, 1, 3) : 1, between(random, 3, 33), between(random, 9, 33)};
+    expect_medians(result_of(pipeline{}.median_filter(options_for(input, size)), input, size), input, size);
+  });
+}
+
+TEST_P(filtering, large_medians_of_any_type_are_exact_across_tiles) {
+  repeat(8, [&] {
+    const i64 side = one_of<i64>(random, {5, 11, 15, 31, 45});
+    const volume input = any_input(random, 150000 / side);
+    const triple size{input.has_depth() && side <= 11 ? 5 : 1, side, side + between(random, 0, 1)};
     expect_medians(result_of(pipeline{}.median_filter(options_for(input, size)), input, size), input, size);
   });
 }
@@ -240,6 +249,32 @@ TEST_P(filtering, give_the_same_bits_for_special_values_across_many_strips) {
                                         pipeline{}.mean_filter(options), pipeline{}.tophat(options),
                                         pipeline{}.median_filter({{side % 8}, input.border})};
     EXPECT_EQ(result_of(one_of(random, choices), input, {1, 2 * side, 2 * side}).size(), input.values.size());
+  });
+}
+
+// Square windows have kernels of their own on a GPU, which treat aligned rows apart.
+TEST_P(filtering, square_windows_give_the_same_bits_across_many_strips) {
+  repeat(30, [&] {
+    volume input = any_volume(random, one_of<i64>(random, {3000, 60000}), flavour::ordinary);
+    if (random() % 2 == 0) {
+      const i64 width = 4 * between(random, 1, 300);
+      input = {.type = input.type, .sides = {1, 1 + 40000 / width, width}, .border = input.border};
+      input.lengths = {input.sides[1], width};
+      input.values = random_values(random, input.type, input.lengths.count(), flavour::ordinary);
+    }
+    if (is_float(input.type))
+      input.values[random() % input.values.size()] = one_of<number>(random, {infinite, not_a_number});
+    const i64 radius = between(random, 1, 16);
+    const double sigma = static_cast<double>(radius) / 4;
+    const i64 small = 3 + 2 * (radius % 4);
+    const window_options large{{between(random, 17, 66)}, input.border};
+    numbers weights(static_cast<std::size_t>(small * small));
+    for (number& weight : weights) weight = between(random, -2, 3) / 64.0L;
+    std::vector<pipeline> choices{pipeline{}.gaussian({{input.has_depth() ? sigma : 0, sigma, sigma}, input.border}),
+                                  pipeline{}.mean_filter(large), pipeline{}.opening(large)};
+    if (input.type != dtype::boolean)
+      choices.push_back(pipeline{}.convolve(make_array(dtype::f32, {small, small}, weights), {input.border}));
+    EXPECT_EQ(result_of(one_of(random, choices), input, {2 * radius, 132, 132}).size(), input.values.size());
   });
 }
 

@@ -64,7 +64,7 @@ class filter_node final : public kernel_node<filter_supplies> {
     const std::vector<filter_stage>& stages = recipe_.stages;
     held_box current = given.source;
     std::byte* room = given.short_weights;
-    for (std::size_t i = 0; i < stages.size(); ++i) {
+    const auto advance = [&](std::size_t i) {
       const filter_stage& stage = stages[i];
       const sample_form form = stage.unrounded ? sample_form{*stage.unrounded} : form_;
       const bool lies_turned = stage.turns && stage.down != along_x;
@@ -73,8 +73,16 @@ class filter_node final : public kernel_node<filter_supplies> {
                           {i + 1 == stages.size() ? into.data : given.spare[i % 2],
                            strides_of(written.extent, size_of(form.type), lies_turned)},
                           form};
-      stage.launch(on, frame_for(stage, current, next), weights_on(on, stage, room));
-      current = next;
+      return frame_for(stage, std::exchange(current, next), next);
+    };
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+      const filter_stage& stage = stages[i];
+      const filter_frame frame = advance(i);
+      if (stage.launch_with_next) {
+        stage.launch_with_next(on, frame, advance(++i));
+      } else {
+        stage.launch(on, frame, weights_on(on, stage, room));
+      }
     }
     if (recipe_.subtracts) on.launch(difference_kernel{frame_for({}, given.source, current)});
   }

@@ -41,6 +41,9 @@ struct filter_stage {
 
   /// Gets the weights on the lane's device.
   std::function<void(lane&, const filter_frame&, const std::byte*)> launch{};
+
+  /// If set, it launches this stage and the next in their place. Neither has weights.
+  std::function<void(lane&, const filter_frame&, const filter_frame&)> launch_with_next{};
 };
 
 struct filter_recipe {

@@ -23,14 +23,26 @@ per_axis<i64> sides_of(const image_info& image) {
   return {length_of(image, 'z'), length_of(image, 'y'), length_of(image, 'x')};
 }
 
-array table_of(const std::vector<double>& weights, filter_math math) {
-  array table(math == filter_math::single_sum ? dtype::f32 : dtype::f64, {std::ssize(weights)});
+/// Has `stage` launch a kernel with these weights.
+template <class Kernel>
+void set_weighted_launch(filter_stage& stage, filter_math math, const std::vector<double>& weights) {
+  const array table(math == filter_math::single_sum ? dtype::f32 : dtype::f64, {std::ssize(weights)});
   if (math == filter_math::single_sum) {
     std::ranges::transform(weights, static_cast<float*>(table.data()), [](double w) { return static_cast<float>(w); });
   } else {
     std::ranges::copy(weights, static_cast<double*>(table.data()));
   }
-  return table;
+  filter_weights few;
+  if (const i64 bytes = table.size() * size_of(table.type()); bytes <= i64{sizeof few.inside}) {
+    std::copy_n(static_cast<const std::byte*>(table.data()), bytes, few.inside);
+  } else {
+    stage.weights = table;
+  }
+  stage.launch = [math, few](lane& on, const filter_frame& frame, const std::byte* many) {
+    Kernel kernel{frame, math, few};
+    kernel.weights.table = many;
+    on.launch(kernel);
+  };
 }
 
 /// e^-x for x from 0 to 32. The C library's last bit depends on its version and on the processor.
@@ -65,10 +77,14 @@ line_filter weighted(reach window, i64 length, filter_border border, const std::
   return line;
 }
 
+double terms_of(const line_filter& down, const line_filter& across) {
+  return static_cast<double>(down.window.size + across.window.size);
+}
+
 /// `keys` says which extreme to take. Without it the stage sums.
 filter_stage separable_stage(dtype type, std::optional<filter_math> keys, std::size_t axis, const line_filter& down,
                              const line_filter& across, bool turns) {
-  const auto terms = static_cast<double>(down.window.size + across.window.size);
+  const double terms = terms_of(down, across);
   const filter_math math = keys.value_or(sum_for(type, terms));
   filter_stage stage{.down = axis, .turns = turns, .cost = (20 + (down.slides ? 20 : terms)) * term_cost(math, type)};
   stage.window[along_x] = across.window;
@@ -80,14 +96,9 @@ filter_stage separable_stage(dtype type, std::optional<filter_math> keys, std::s
     };
     return stage;
   }
-  if (!keys) {
-    std::vector<double> weights = down.weights;
-    weights.insert(weights.end(), across.weights.begin(), across.weights.end());
-    stage.weights = table_of(weights, math);
-  }
-  stage.launch = [math](lane& on, const filter_frame& frame, const std::byte* weights) {
-    on.launch(separable_kernel{frame, math, weights});
-  };
+  std::vector<double> weights = down.weights;
+  weights.insert(weights.end(), across.weights.begin(), across.weights.end());
+  set_weighted_launch<separable_kernel>(stage, math, weights);
   return stage;
 }
 
@@ -105,6 +116,12 @@ std::vector<filter_stage> separable_stages(dtype type, std::optional<filter_math
   if (x.slides || x.window.size > separable_kernel::widest) {
     add(along_y, y, {}, true);
     add(along_x, x, {}, true);
+    if (x.slides && y.slides && x.window.size == y.window.size) {
+      const filter_math math = keys.value_or(sum_for(type, terms_of(x, {})));
+      stages[stages.size() - 2].launch_with_next = [math](lane& on, const filter_frame& own, const filter_frame& next) {
+        on.launch(sliding_square_kernel{{own, math}, {next, math}});
+      };
+    }
   } else if (y.slides) {
     add(along_y, y, {}, false);
     add(along_y, {}, x, false);
@@ -209,11 +226,9 @@ std::vector<filter_stage> convolution_stages(const image_info& image, const per_
   // Weights too small for an f32 need an f64 too.
   const bool is_faint = std::ranges::any_of(weights, [](double w) { return w != 0 && std::abs(w) < 0x1p-126; });
   const filter_math math = is_faint ? filter_math::double_sum : sum_for(image.type, terms * magnitude);
-  filter_stage stage{.cost = (20 + terms) * term_cost(math, image.type), .weights = table_of(weights, math)};
+  filter_stage stage{.cost = (20 + terms) * term_cost(math, image.type)};
   for (std::size_t axis = 0; axis < 3; ++axis) stage.window[axis] = {(size[axis] - 1) / 2, size[axis]};
-  stage.launch = [math](lane& on, const filter_frame& frame, const std::byte* table) {
-    on.launch(correlation_kernel{frame, math, table});
-  };
+  set_weighted_launch<correlation_kernel>(stage, math, weights);
   return {stage};
 }
 
