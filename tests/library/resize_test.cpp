@@ -73,6 +73,25 @@ TEST_P(resizing, gives_the_same_bits_for_special_values) {
   });
 }
 
+// Halves and strong shrinks of wide rows have kernels of their own on a GPU.
+TEST_P(resizing, shrinks_wide_rows_to_the_same_bits) {
+  repeat(24, [&] {
+    const bool halves = random() % 2 == 0;
+    const dtype type = one_of<dtype>(random, {dtype::u8, dtype::u16, dtype::i16, dtype::f32});
+    const std::int64_t samples = one_of<std::int64_t>(random, {1, 3, 4});
+    const std::int64_t width = 16 * between(random, 20, 300 / samples) + (halves ? 0 : between(random, 0, 1));
+    const std::int64_t height = 2 * between(random, 2, halves ? 5 : 20);
+    const array input =
+        make_array(type, {height, width, samples}, random_values(random, type, height * width * samples));
+    const plane_size size = halves ? plane_size{width / 2, height / 2}
+                                   : plane_size{width / between(random, 1, 18), between(random, 1, height / 4)};
+    const auto shrunk = [&](const array& pixels, const executor& on) {
+      return bytes_of(resize(image_view(pixels, {.axes = "yxs", .alpha = false}), {size}, on).samples());
+    };
+    EXPECT_TRUE(shrunk(copy(input, any_location()), device()) == shrunk(input, plain_cpu()));
+  });
+}
+
 TEST_P(resizing, weights_colour_by_alpha) {
   EXPECT_EQ(result_of(pipeline{}.resize({{1, 1}}), dtype::u8, {1, 2, 4}, {255, 255, 255, 255, 0, 0, 0, 0}),
             (numbers{255, 255, 255, 128}));
