@@ -5,6 +5,7 @@
 #include <bit>
 #include <numeric>
 
+#include "cuda/binned_sum.cuh"
 #include "cuda/common.cuh"
 #include "kernels/reduce.hpp"
 
@@ -138,10 +139,20 @@ __global__ void __launch_bounds__(reduce_threads, is_exact_sum<Accumulator> ? 3 
     // Short lines keep too few loads in flight by themselves.
     if (const i64 later = line + i64{gridDim.x} * teams; team == 1 && later < in.outer)
       asm volatile("prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const T*>(in.data) + later * in.outer_stride));
-    if (has_line) {
-      add_line(total, reinterpret_cast<const T*>(in.data) + line * in.outer_stride, in.length,
+    const auto add_share = [&](auto& into) {
+      add_line(into, reinterpret_cast<const T*>(in.data) + line * in.outer_stride, in.length,
                i64{share} * team + member, i64{shares} * team, in.filter, at);
+    };
+    constexpr bool has_bins = std::is_same_v<Accumulator, real_accumulator<float, false>>;
+    if constexpr (has_bins) {
+      if (overflows_locally) {
+        binned_sum<reduce_threads> binned;
+        add_share(binned);
+        binned.finish(at.overflow);
+        total = static_cast<const Accumulator&>(binned);
+      }
     }
+    if (has_line && !(has_bins && overflows_locally)) add_share(total);
 
     // Only the threads whose totals still count may merge: a merge can spill, which is not undone.
     for (int distance = min(team, warp_threads) / 2; distance > 0; distance /= 2) {
@@ -288,6 +299,55 @@ __global__ void __launch_bounds__(reduce_threads, column_blocks<Accumulator>)
   }
 }
 
+inline constexpr int longest_short_line = 4;
+inline constexpr int short_lines_a_thread = 4;
+
+/// Sums of a few values each, as of a pixel's samples or of two planes. Line `i` starts `i * step` elements on.
+template <class Accumulator>
+__global__ void __launch_bounds__(reduce_threads)
+    sum_short_lines(const __grid_constant__ reduce_kernel kernel, const Accumulator empty, i64 step) {
+  using T = typename Accumulator::value_type;
+  const reduction_input& in = kernel.input;
+  const i64 lines = in.outer * in.inner;
+  const i64 first = i64{blockIdx.x} * short_lines_a_thread * reduce_threads + threadIdx.x;
+  T values[short_lines_a_thread][longest_short_line]{};
+#pragma unroll
+  for (int i = 0; i < short_lines_a_thread; ++i) {
+    const T* const line = reinterpret_cast<const T*>(in.data) + min(first + i * reduce_threads, lines - 1) * step;
+#pragma unroll
+    for (int k = 0; k < longest_short_line; ++k) {
+      if (k < in.length) values[i][k] = line[k * in.length_stride];
+    }
+  }
+#pragma unroll 1
+  for (i64 line = first; line < min(first + short_lines_a_thread * reduce_threads, lines); line += reduce_threads) {
+    Accumulator total = empty;
+    total.template add<false>(values[0], in.filter, {});
+    kernel.deliver(total, 0, line);
+#pragma unroll
+    for (int i = longest_short_line; i < short_lines_a_thread * longest_short_line; ++i)
+      values[i / longest_short_line - 1][i % longest_short_line] =
+          values[i / longest_short_line][i % longest_short_line];
+  }
+}
+
+template <class Accumulator>
+bool try_short_lines(cuda_launch& on, const reduce_kernel& kernel, const Accumulator& empty) {
+  using T = typename Accumulator::value_type;
+  if constexpr (std::is_same_v<Accumulator, real_accumulator<T, false>> ||
+                std::is_same_v<Accumulator, integer_accumulator<T, false>>) {
+    const reduction_input& in = kernel.input;
+    const i64 blocks = divide_up(in.outer * in.inner, short_lines_a_thread * reduce_threads);
+    if (in.length <= longest_short_line && kernel.tallies == nullptr && !in.filter.active &&
+        (in.outer == 1 || in.inner == 1) && blocks > 0 && blocks >> 31 == 0) {
+      on.run(sum_short_lines<Accumulator>, blocks, reduce_threads, 0, kernel, empty,
+             in.outer == 1 ? 1 : in.outer_stride);
+      return true;
+    }
+  }
+  return false;
+}
+
 template <class Accumulator>
 void launch_rows(cuda_launch& on, const reduce_kernel& kernel, const Accumulator& empty) {
   const reduction_input& in = kernel.input;
@@ -348,6 +408,7 @@ void launch_columns(cuda_launch& on, const reduce_kernel& kernel, const Accumula
 
 template <class Accumulator>
 void launch_reduction(cuda_launch& on, const reduce_kernel& kernel, const Accumulator& empty) {
+  if (try_short_lines(on, kernel, empty)) return;
   if (kernel.input.inner == 1 && kernel.input.length_stride == 1) {
     launch_rows(on, kernel, empty);
   } else {

@@ -194,6 +194,16 @@ TEST_P(reducing, sums_are_exact_where_others_round_or_wrap) {
   EXPECT_EQ(mean(make_array(dtype::f64, {1e308, 1e308}), {}, device()), 1e308);
 }
 
+TEST_P(reducing, floats_of_every_magnitude_cancel_exactly) {
+  const std::size_t half = GetParam() == "real_gpu" ? 5000000 : 50000;
+  std::vector<float> values(2 * half + 1, 0x1p-140F);
+  for (std::size_t i = 0; i < half; ++i) {
+    values[i] = std::bit_cast<float>(static_cast<std::uint32_t>(random() % 0x7F800000));
+    values[half + i] = -values[i];
+  }
+  EXPECT_EQ(sum(copy(values, home()), {}, device()), 0x1p-140);
+}
+
 TEST_P(reducing, the_moments_of_known_hard_cases_are_right) {
   const auto check = [&](dtype type, const numbers& values, double middle, double spread) {
     const array whole = copy(make_array(type, values), home());
