@@ -129,16 +129,6 @@ void digit_histogram_kernel::on_cpu() const {
   });
 }
 
-/// The chunk stays in the cache from one prefix to the next.
-void rare_digits_kernel::on_cpu() const {
-  for (int i = 0; i < size; ++i) {
-    digit_histogram_kernel one = common;
-    one.prefix = prefixes[i];
-    one.counts += i64{tables[i]} << common.digit_bits;
-    one.on_cpu();
-  }
-}
-
 void bin_histogram_kernel::on_cpu() const {
   with_type(type, [&]<class T>(T) {
     for (i64 row = 0; row < input.rows; ++row) count_bins(*this, input.row<T>(row), input.length);

@@ -3,6 +3,7 @@
 #include "kernels/histogram.hpp"
 
 #include "cuda/common.cuh"
+#include "kernels/rank_search.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -86,15 +87,15 @@ constexpr int word_threads = 1024;
 /// A counter simply wraps. The one thread that sees it happen settles the difference in the global counts, and also
 /// for the carry that a lower half has pushed into the upper.
 template <class T, bool IsPlain>
-__global__ void __launch_bounds__(word_threads)
-    count_words(const __grid_constant__ digit_histogram_kernel kernel, u32 slices) {
+__device__ __forceinline__ void count_words_under(const digit_histogram_kernel& kernel, u64 prefix, u64* table,
+                                                  u32 slices) {
   extern __shared__ u32 pairs[];
   const u32 bins = IsPlain ? 65536 : 65536 / slices;
   const u32 first_bin = IsPlain ? 0 : blockIdx.x % slices * bins;
   for (u32 i = threadIdx.x; i < bins / 2; i += word_threads) pairs[i] = 0;
   __syncthreads();
 
-  u64* const counts = kernel.counts + first_bin;
+  u64* const counts = table + first_bin;
   const auto add = [&](u32 bin, u32 amount) {
     const u32 shift = bin % 2 * 16;
     const u32 old = atomicAdd(pairs + bin / 2, amount << shift);
@@ -103,7 +104,8 @@ __global__ void __launch_bounds__(word_threads)
     if (shift == 0) shared_add(counts[bin + 1], old >> 16 == 0xFFFF ? 65535 : ~u64{0});
   };
   const auto add_value = [&](T value, u32 amount) {
-    const u32 bin = IsPlain ? static_cast<u32>(to_key(value)) : static_cast<u32>(kernel.bin_of(value)) - first_bin;
+    const u32 bin =
+        IsPlain ? static_cast<u32>(to_key(value)) : static_cast<u32>(kernel.bin_under(prefix, value)) - first_bin;
     if (IsPlain || bin < bins) add(bin, amount);
   };
   const auto take = [&](uint4 bits) {
@@ -123,40 +125,84 @@ __global__ void __launch_bounds__(word_threads)
   }
 }
 
+/// A prefix that many values have takes a reading of its own. The others share one.
+__device__ bool is_crowded(const next_digits_kernel& kernel, int index) {
+  const rank_search& search = kernel.list.searches[index];
+  return kernel.common.digit_bits == 16 && search.candidates > search.total / 64;
+}
+
+/// Counts for each crowded prefix of the list or, if that is empty, for the common one.
 template <class T, bool IsPlain>
-void launch_words(cuda_launch& on, const digit_histogram_kernel& kernel, int slices) {
+__global__ void __launch_bounds__(word_threads)
+    count_words(const __grid_constant__ next_digits_kernel kernel, u32 slices) {
+  const search_list& list = kernel.list;
+  const bool has_list = sizeof(T) > 2 && list.size > 0;
+  TW_ROLLED
+  for (int i = 0; i < (has_list ? list.size : 1); ++i) {
+    if (has_list && (!is_crowded(kernel, i) || list.first_like(i) != i)) continue;
+    count_words_under<T, IsPlain>(kernel.common, has_list ? list.searches[i].prefix : kernel.common.prefix,
+                                  kernel.common.counts + (has_list ? list.tables_before(i) << 16 : 0), slices);
+    __syncthreads();
+  }
+}
+
+template <class T, bool IsPlain>
+void launch_words(cuda_launch& on, const next_digits_kernel& kernel, int slices) {
   const int shared_bytes = 2 * 65536 / slices;
   const i64 resident = on.resident_blocks(count_words<T, IsPlain>, word_threads, shared_bytes);
   const i64 blocks =
-      std::clamp<i64>(kernel.input.count() / (64 * word_threads), 1, std::max<i64>(resident / slices, 1));
+      std::clamp<i64>(kernel.common.input.count() / (64 * word_threads), 1, std::max<i64>(resident / slices, 1));
   on.run(count_words<T, IsPlain>, blocks * slices, word_threads, shared_bytes, kernel, static_cast<u32>(slices));
+}
+
+template <class T>
+void launch_words(cuda_launch& on, const next_digits_kernel& kernel) {
+  int slices = 1;
+  while (2 * 65536 / slices > on.limits().shared_memory) slices *= 2;
+  if constexpr (sizeof(T) == 2) {
+    if (slices == 1 && !kernel.common.filter.active) return launch_words<T, true>(on, kernel, 1);
+  }
+  launch_words<T, false>(on, kernel, slices);
 }
 
 constexpr int rare_threads = 512;
 constexpr u32 rare_slots = 2048;
 
-/// Counts in global memory. The first bin to reach a slot in shared memory is counted there instead, so that many equal
-/// values do not queue at one global counter.
+/// Counts for the prefixes that are not crowded, in global memory. The first bin to reach a slot in shared memory is
+/// counted there instead, so that many equal values do not queue at one global counter.
 template <class T>
-__global__ void __launch_bounds__(rare_threads) count_rare(const __grid_constant__ rare_digits_kernel kernel) {
+__global__ void __launch_bounds__(rare_threads) count_rare(const __grid_constant__ next_digits_kernel kernel) {
   using key = bits_of<T>;
   constexpr u32 vacant = ~0U;
   __shared__ u32 owners[rare_slots];
   __shared__ u32 counters[rare_slots];
   // A bit for the low ten bits of each prefix turns most values away in one test. Each word has a bank to itself.
   __shared__ u32 sieve[32];
-  if (threadIdx.x < 32) {
-    u32 word = 0;
-    for (int i = 0; i < kernel.size; ++i) {
-      if (kernel.prefixes[i] / 32 % 32 == threadIdx.x) word |= 1U << kernel.prefixes[i] % 32;
+  __shared__ u64 prefixes[most_searches];
+  __shared__ u32 tables[most_searches];
+  __shared__ int size;
+  if (const auto i = static_cast<int>(threadIdx.x); i < warp_threads) {
+    const search_list& list = kernel.list;
+    const bool is_first = i < list.size && list.first_like(i) == i;
+    const bool is_rare = is_first && !is_crowded(kernel, i);
+    const u32 earlier = (1U << i) - 1;
+    const u32 firsts = __ballot_sync(whole_warp, is_first);
+    const u32 rare = __ballot_sync(whole_warp, is_rare);
+    sieve[i] = 0;
+    if (i == 0) size = __popc(rare);
+    __syncwarp();
+    if (is_rare) {
+      const u64 prefix = prefixes[__popc(rare & earlier)] = list.searches[i].prefix;
+      tables[__popc(rare & earlier)] = __popc(firsts & earlier);
+      atomicOr(sieve + prefix / 32 % 32, 1U << prefix % 32);
     }
-    sieve[threadIdx.x] = word;
   }
   for (u32 i = threadIdx.x; i < rare_slots; i += rare_threads) {
     owners[i] = vacant;
     counters[i] = 0;
   }
   __syncthreads();
+  if (size == 0) return;
   const digit_histogram_kernel& common = kernel.common;
   const int prefix_shift = common.shift + common.digit_bits;
   for_each_value<T>(common.input, grid_thread(), grid_threads(), [&](T value) {
@@ -164,10 +210,10 @@ __global__ void __launch_bounds__(rare_threads) count_rare(const __grid_constant
     const auto prefix = static_cast<key>(bits >> prefix_shift);
     if ((sieve[prefix / 32 % 32] >> prefix % 32 & 1) == 0) return;
 #pragma unroll 1
-    for (int i = 0; i < kernel.size; ++i) {
-      if (prefix != static_cast<key>(kernel.prefixes[i]) || !common.filter.keeps_key(bits)) continue;
+    for (int i = 0; i < size; ++i) {
+      if (prefix != static_cast<key>(prefixes[i]) || !common.filter.keeps_key(bits)) continue;
       const u32 digit = static_cast<u32>(bits >> common.shift) & ((1U << common.digit_bits) - 1);
-      const u32 bin = static_cast<u32>(kernel.tables[i]) << common.digit_bits | digit;
+      const u32 bin = tables[i] << common.digit_bits | digit;
       const u32 slot = (bin * 0x9E3779B1U >> 16) % rare_slots;
       if (const u32 owner = atomicCAS(owners + slot, vacant, bin); owner == vacant || owner == bin) {
         atomicAdd(counters + slot, 1);
@@ -185,6 +231,50 @@ __global__ void __launch_bounds__(rare_threads) count_rare(const __grid_constant
 constexpr int bin_threads = 512;
 constexpr int bin_counters = 8192;
 
+/// Tells a float's bin from its position alone, unless that is close to an edge. The position never falls as the value
+/// rises, so the edges' own positions show how close is too close.
+class sure_bins {
+ public:
+  /// All threads of a block make it together.
+  __device__ explicit sure_bins(const binning& bins)
+      : scale_(static_cast<float>(bins.scale / 2)),
+        offset_(static_cast<float>(-bins.origin * bins.scale - 0.5)),
+        first_(static_cast<u32>(bins.first_bin)),
+        count_(static_cast<u32>(bins.last_bin + 1 - bins.first_bin)) {
+    __shared__ u32 worst;
+    if (threadIdx.x == 0) worst = 0;
+    __syncthreads();
+    for (u32 i = threadIdx.x; i <= count_ && bins.last_bin >= bins.first_bin; i += blockDim.x) {
+      const auto edge = from_key<float>(i < count_ ? bins.starts[first_ + i] : bins.last_key);
+      atomicMax(&worst, magnitude_bits(position_of(edge) - (static_cast<float>(first_ + i) - 0.5F)));
+    }
+    __syncthreads();
+    reach_ = bins.last_bin >= bins.first_bin && scale_ > 0 ? 0.499F - __uint_as_float(worst) : 0;
+  }
+
+  /// The bin, or -1 if it is not sure.
+  [[nodiscard]] __device__ __forceinline__ int bin_of(float value) const {
+    const float position = position_of(value);
+    const float shifted = position + rounding_shift<float>;
+    const u32 bin = __float_as_uint(shifted) - __float_as_uint(rounding_shift<float>);
+    return bin - first_ < count_ && ::fabsf(position - (shifted - rounding_shift<float>)) < reach_
+               ? static_cast<int>(bin)
+               : -1;
+  }
+
+ private:
+  /// The middle of each bin is at its number.
+  [[nodiscard]] __device__ __forceinline__ float position_of(float value) const {
+    return multiply_add(value, scale_, offset_);
+  }
+
+  float scale_;
+  float offset_;
+  u32 first_;
+  u32 count_;
+  float reach_ = 0;
+};
+
 /// Keeps as many copies of the counters as fit, for neighbouring lanes. Too many bins are counted in global memory.
 template <class T>
 __global__ void __launch_bounds__(bin_threads)
@@ -192,11 +282,22 @@ __global__ void __launch_bounds__(bin_threads)
   __shared__ u32 counters[bin_counters];
   for (int i = threadIdx.x; i < bin_counters; i += bin_threads) counters[i] = 0;
   __syncthreads();
-  for_each_value<T>(kernel.input, grid_thread(), grid_threads(), [&](T value) {
+  u32* const mine = counters + (threadIdx.x & (max(copies, 1) - 1));
+  const auto count_exactly = [&](T value) {
     const i64 bin = kernel.filter.keeps(value) ? kernel.bins.bin_of(value) : -1;
-    if (bin >= 0 && copies > 0) atomicAdd(counters + bin * copies + (threadIdx.x & (copies - 1)), 1);
+    if (bin >= 0 && copies > 0) atomicAdd(mine + bin * copies, 1);
     if (bin >= 0 && copies == 0) shared_add(kernel.counts[bin], 1);
-  });
+  };
+  if constexpr (std::is_same_v<T, float>) {
+    const sure_bins sure(copies > 0 ? kernel.bins : binning{});
+    for_each_value<T>(kernel.input, grid_thread(), grid_threads(), [&](T value) {
+      const int bin = sure.bin_of(value);
+      if (bin < 0) return count_exactly(value);
+      if (!kernel.filter.active || kernel.filter.keeps(value)) atomicAdd(mine + bin * copies, 1);
+    });
+  } else {
+    for_each_value<T>(kernel.input, grid_thread(), grid_threads(), count_exactly);
+  }
   __syncthreads();
   for (int bin = threadIdx.x; copies > 0 && bin <= kernel.bins.last_bin; bin += bin_threads) {
     u64 total = 0;
@@ -219,20 +320,14 @@ void digit_histogram_kernel::on_cuda(cuda_launch& on) const {
                     blocks_for(input.count(), on.resident_blocks(count_bytes<T>, byte_threads), byte_threads),
                     byte_threads, 0, *this);
     }
-    if constexpr (sizeof(T) > 1) {
-      int slices = 1;
-      while (2 * 65536 / slices > on.limits().shared_memory) slices *= 2;
-      if constexpr (sizeof(T) == 2) {
-        if (slices == 1 && !filter.active) return launch_words<T, true>(on, *this, 1);
-      }
-      launch_words<T, false>(on, *this, slices);
-    }
+    if constexpr (sizeof(T) > 1) launch_words<T>(on, {*this, {}});
   });
 }
 
-void rare_digits_kernel::on_cuda(cuda_launch& on) const {
+void next_digits_kernel::on_cuda(cuda_launch& on) const {
   with_type(common.type, [&]<class T>(T) {
     if constexpr (sizeof(T) > 1) {
+      if (common.digit_bits == 16) launch_words<T>(on, *this);
       const i64 resident = on.resident_blocks(count_rare<T>, rare_threads);
       on.run(count_rare<T>, blocks_for(common.input.count(), resident, rare_threads), rare_threads, 0, *this);
     }

@@ -9,6 +9,13 @@ void stretch_terms_kernel<V>::on_cuda(cuda_launch& on) const {
   launch_each(on, *this, count);
 }
 
+template <class V>
+void percentile_terms_kernel<V>::on_cuda(cuda_launch& on) const {
+  launch_each(on, *this, 1);
+}
+
+template struct percentile_terms_kernel<float>;
+template struct percentile_terms_kernel<double>;
 template struct stretch_terms_kernel<float>;
 template struct stretch_terms_kernel<double>;
 template struct stretch_terms_kernel<i128>;

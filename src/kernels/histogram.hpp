@@ -36,24 +36,16 @@ struct digit_histogram_kernel {
   /// The bin of `value`, or -1.
   template <class T>
   [[nodiscard]] TW_FORMULA int bin_of(T value) const {
-    const bits_of<T> key = to_key(value);
-    const u64 upper = u64{key} >> shift;
-    return filter.keeps_key(key) && upper >> digit_bits == prefix ? static_cast<int>(upper & ((1U << digit_bits) - 1))
-                                                                  : -1;
+    return bin_under(prefix, value);
   }
 
-  void on_cpu() const;
-  void on_cuda(cuda_launch& on) const;
-};
-
-/// Does the work of several `digit_histogram_kernel`s in one reading, for prefixes that few of the values have.
-struct rare_digits_kernel {
-  static constexpr int capacity = 8;
-
-  digit_histogram_kernel common;  ///< Its `counts` are tables end to end, and its prefix is not used.
-  int size = 0;
-  u64 prefixes[capacity]{};
-  int tables[capacity]{};  ///< Which table each prefix has.
+  template <class T>
+  [[nodiscard]] TW_FORMULA int bin_under(u64 higher_bits, T value) const {
+    using word = std::conditional_t<sizeof(T) == 8, u64, u32>;
+    const bits_of<T> key = to_key(value);
+    const word bin = (word{key} >> shift) - static_cast<word>(higher_bits << digit_bits);
+    return filter.keeps_key(key) && bin >> digit_bits == 0 ? static_cast<int>(bin) : -1;
+  }
 
   void on_cpu() const;
   void on_cuda(cuda_launch& on) const;

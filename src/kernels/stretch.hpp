@@ -2,7 +2,8 @@
 
 #include "formula/reduce.hpp"
 #include "formula/stretch.hpp"
-#include "kernels/kernel.hpp"
+#include "kernels/percentiles.hpp"
+#include "kernels/rank_search.hpp"
 
 namespace tilewave::detail {
 
@@ -40,6 +41,33 @@ struct stretch_terms_kernel {
   void on_cpu() const {
     for (i64 i = 0; i < count; ++i) run(i);
   }
+  void on_cuda(cuda_launch& on) const;
+};
+
+/// Likewise from the searches for two percentiles, 0 and 100. If the two meet, the stretch takes the extremes.
+template <class V>
+struct percentile_terms_kernel {
+  dtype type = dtype::u8;
+  const rank_search* found = nullptr;
+  double percents[2]{};
+  stretch_levels levels;
+  stretch_terms<V>* terms = nullptr;
+
+  TW_FORMULA void run(i64) const {
+    double bounds[4]{};
+    const rank_search* below = found;
+    for (int i = 0; i < 4 && found->total > 0; ++i) {
+      const rank_search* const above = i >= 2 || lies_at_end(percents[i]) ? below : below + 1;
+      bounds[i] = with_type(type, [&]<class T>(T) {
+        return interpolated(from_key<T>(below->prefix), from_key<T>(above->prefix), below->fraction);
+      });
+      below = above + 1;
+    }
+    const int first = bounds[0] < bounds[1] ? 0 : 2;
+    *terms = stretch_terms<V>::between(bounds[first], bounds[first + 1], levels);
+  }
+
+  void on_cpu() const { run(0); }
   void on_cuda(cuda_launch& on) const;
 };
 

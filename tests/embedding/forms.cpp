@@ -146,6 +146,11 @@ std::vector<form> enqueueing_forms() {
       {"deinterleave", u8, {3, 60, 80}, [](in a, out b, on c) { deinterleave(a.colour, b, c); }},
       {"stretch", u8, colour, step(pipeline{}.stretch({.per_channel = true}), &form_inputs::colour)},
       {"stretch a range", u16, levels, step(pipeline{}.stretch({.range = {9, 40000}}), &form_inputs::levels)},
+      {"percentiles", u16, levels, step(pipeline{}.stretch({.percentiles = {1, 99}}), &form_inputs::levels)},
+      {"percentiles of each channel", u8, colour,
+       step(pipeline{}.stretch({.percentiles = {5, 90}, .per_channel = true}), &form_inputs::colour)},
+      {"percentiles of floats", f32, {count}, step(pipeline{}.stretch({.percentiles = {1, 99}}), &form_inputs::reals)},
+      {"otsu", u8, levels, step(pipeline{}.threshold(), &form_inputs::levels)},
       {"a few lights", u8, colour, step(pipeline{}.light(grid_of_spots(2)), &form_inputs::colour)},
       {"many lights", u8, colour, step(pipeline{}.light(grid_of_spots(50)), &form_inputs::colour)},
       {"steep resize", u16, {8, 1, 1}, step(pipeline{}.resize({.scale = 0.01}), &form_inputs::levels)},
@@ -156,8 +161,10 @@ std::vector<form> enqueueing_forms() {
 
 std::vector<form> waiting_forms() {
   using enum dtype;
-  return {{"percentiles", u16, {8, 100, 100}, [](in a, out b, on c) { stretch(a.levels, b, {{1, 99}}, c); }},
-          {"otsu", u8, {8, 100, 100}, [](in a, out b, on c) { threshold(a.levels, b, {}, c); }},
+  return {{"triangle",
+           u8,
+           {8, 100, 100},
+           [](in a, out b, on c) { threshold(a.levels, b, {.method = threshold_method::triangle}, c); }},
           {"histogram with no range", u64, {10}, [](in a, out b, on c) { histogram(a.reals, b, {}, c); }},
           {"a value", i64, {}, [](in a, out b, on c) { fill(b, sum(a.integers, {}, c), c); }},
           {"a new array", f32, {count}, [](in a, out b, on c) { copy(scan(a.reals, {}, c), b, c); }},

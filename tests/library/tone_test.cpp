@@ -262,6 +262,31 @@ TEST_P(toning, otsu_finds_the_best_split) {
   EXPECT_TRUE(same_values(values_of(threshold(make_array(dtype::u8, {9, 9}), {}, device()).samples()), {0, 0}));
 }
 
+// A level that is reported comes from the host. Any other may stay on a GPU, which searches for it in another way.
+TEST_P(toning, otsu_and_percentiles_are_the_same_whether_or_not_they_are_reported) {
+  const executor reporting({.device = "cpu", .on_found = [](const finding&) {}});
+  const auto expect_same = [&](const pipeline& steps, const array& values, const image_options& meaning) {
+    EXPECT_TRUE(bytes_of(steps(image_view(copy(values, home()), meaning), device()).samples()) ==
+                bytes_of(steps(image_view(values, meaning), reporting).samples()));
+  };
+  repeat(20, [&] {
+    const dtype type =
+        one_of<dtype>(random, {dtype::u8, dtype::i8, dtype::u16, dtype::i16, dtype::i32, dtype::f32, dtype::f64});
+    const shape lengths{between(random, 1, 200), between(random, 1, 200), one_of<std::int64_t>(random, {1, 3, 4})};
+    const array values = make_array(type, lengths, random_values(random, type, lengths.count(), any_flavour(random)));
+    image_options meaning{.axes = "yxs", .alpha = lengths[2] == 4};
+    if (random() % 3 == 0) meaning.nodata = 3;
+    const interval percentiles{one_of<double>(random, {0, 0.1, 30}), one_of<double>(random, {30, 99, 100})};
+    expect_same(pipeline{}.threshold(), values, meaning);
+    expect_same(pipeline{}.stretch({.percentiles = percentiles, .per_channel = random() % 2 == 0}), values, meaning);
+  });
+  if (GetParam() != "real_gpu") return;
+  // Past 2^24 values, the weights of the classes are rounded.
+  std::vector<std::uint16_t> many(40000000);
+  for (std::uint16_t& value : many) value = static_cast<std::uint16_t>(random() % 30000 + random() % 30000);
+  expect_same(pipeline{}.threshold(), copy(many, location::host()), {});
+}
+
 TEST_P(toning, a_projection_keeps_channels_apart_and_skips_nodata) {
   const image stack(copy(make_array(dtype::u8, {2, 2, 1, 2}, {1, 9, 30, 40, 200, 9, 9, 250}), home()),
                     {.axes = "zcyx", .nodata = 9});

@@ -5,6 +5,7 @@
 #include "core/scalar.hpp"
 #include "engine/fold.hpp"
 #include "engine/sink.hpp"
+#include "kernels/rank_search.hpp"
 #include "operations/reduce/binning.hpp"
 #include "operations/reduce/histogram.hpp"
 #include "operations/reduce/tally.hpp"
@@ -60,29 +61,28 @@ int digit_bits_for(const context& call, dtype type) {
 }
 
 temporary count_digits(context& call, const node_ptr& input, const digit_request& request) {
+  const counting how{.name = request.name, .size = i64{1} << request.digit_bits, .cost = 0.4};
+  return fold_counts(call, input, how, [&](lane& on, const counted_values& values, u64* counts) {
+    on.launch(
+        digit_histogram_kernel{input->type(), values, request.filter, request.digit_bits, request.shift, 0, counts});
+  });
+}
+
+temporary count_next_digits(context& call, const node_ptr& input, const digit_request& request, const stored& searches,
+                            i64 first, int size) {
+  const auto list_at = [&](const std::byte* all) {
+    return search_list{reinterpret_cast<const rank_search*>(all) + first, size};
+  };
+  const i64 tables = searches.where.is_gpu() ? size : list_at(searches.bytes()).tables_before(size);
+  // The plan is the same however many tables the values need.
   const counting how{.name = request.name,
-                     .size = std::ssize(request.groups) << request.digit_bits,
-                     .spare_bytes = request.spare_tables * count_bytes << request.digit_bits,
+                     .size = tables << request.digit_bits,
+                     .spare_bytes = (size - tables) * count_bytes << request.digit_bits,
+                     .table_bytes = searches.elements.size(),
                      .cost = 0.4};
   return fold_counts(call, input, how, [&](lane& on, const counted_values& values, u64* counts) {
-    rare_digits_kernel rare{{input->type(), values, request.filter, request.digit_bits, request.shift, 0, counts}};
-    for (int table = 0; const key_group& group : request.groups) {
-      if (group.is_rare) {
-        rare.prefixes[rare.size] = group.prefix;
-        rare.tables[rare.size++] = table;
-      } else {
-        digit_histogram_kernel one = rare.common;
-        one.prefix = group.prefix;
-        one.counts += i64{table} << request.digit_bits;
-        on.launch(one);
-      }
-      if (rare.size == rare.capacity) {
-        on.launch(rare);
-        rare.size = 0;
-      }
-      ++table;
-    }
-    if (rare.size > 0) on.launch(rare);
+    on.launch(next_digits_kernel{{input->type(), values, request.filter, request.digit_bits, request.shift, 0, counts},
+                                 list_at(on.table(searches))});
   });
 }
 

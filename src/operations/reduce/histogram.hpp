@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include <tilewave/histogram.hpp>
 #include <tilewave/scalar.hpp>
@@ -16,24 +15,20 @@ namespace tilewave::detail {
 /// The widest digit, 8 or 16 bits, whose tables suit this type and budget.
 int digit_bits_for(const context& call, dtype type);
 
-/// The keys whose bits above a digit are `prefix`.
-struct key_group {
-  u64 prefix = 0;
-  bool is_rare = false;  ///< Few of the values are in it.
-};
-
-/// One digit of the keys to count, in each of some groups: see `digit_histogram_kernel`.
+/// One digit of the keys to count: see `digit_histogram_kernel`.
 struct digit_request {
   std::string name;
   value_filter filter;
   int digit_bits = 8;
   int shift = 0;
-  std::vector<key_group> groups{key_group{}};
-  i64 spare_tables = 0;  ///< Room to plan for, so that the plan is the same however many groups the data gives.
 };
 
-/// One table of u64 for each group.
+/// A table of u64 for the keys' first digit.
 temporary count_digits(context& call, const node_ptr& input, const digit_request& request);
+
+/// The tables of a later digit for `size` of `searches`, from `first` on: see `search_list`.
+temporary count_next_digits(context& call, const node_ptr& input, const digit_request& request, const stored& searches,
+                            i64 first, int size);
 
 void check_bins(const checker& check, i64 bins, const interval& range);
 

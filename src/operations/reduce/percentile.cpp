@@ -1,16 +1,13 @@
-// Selection by radix: each pass counts the next digit of the values that share the digits found so far.
-
 #include "operations/reduce/percentile.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <span>
 
 #include <tilewave/histogram.hpp>
 
 #include "core/scalar.hpp"
 #include "kernels/percentiles.hpp"
+#include "kernels/rank_search.hpp"
 #include "operations/ordering/lines.hpp"
 #include "operations/reduce/histogram.hpp"
 #include "operations/reduce/reduce.hpp"
@@ -19,51 +16,7 @@ namespace tilewave {
 namespace detail {
 namespace {
 
-constexpr i64 most_tables = 32;
-
-/// The search for the value of one rank.
-struct search {
-  u64 prefix = 0;
-  u64 rank = 0;        ///< Among the values that start with `prefix`.
-  u64 candidates = 0;  ///< How many those are.
-
-  /// `totals` are the running totals of the digit's counts.
-  void narrow(const u64* totals, int digit_bits) {
-    const u64* const last = totals + (i64{1} << digit_bits) - 1;
-    const u64* const found = std::upper_bound(totals, last, rank);
-    const u64 before = found == totals ? 0 : found[-1];
-    rank -= before;
-    candidates = *found - before;
-    prefix = prefix << digit_bits | static_cast<u64>(found - totals);
-  }
-};
-
-temporary running_totals(context& call, const node_ptr& input, const digit_request& request) {
-  temporary tables = call.on_host(count_digits(call, input, request));
-  for (std::size_t i = 0; i < request.groups.size(); ++i) {
-    u64* const table = reinterpret_cast<u64*>(tables.bytes()) + (i << request.digit_bits);
-    std::partial_sum(table, table + (i64{1} << request.digit_bits), table);
-  }
-  return tables;
-}
-
-/// One pass, in which `searches` with the same prefix share a table.
-void find_next_digit(context& call, const node_ptr& input, digit_request request, std::span<search> searches) {
-  request.groups.clear();
-  std::vector<i64> table_numbers;
-  for (const search& each : searches) {
-    table_numbers.push_back(std::ranges::find(request.groups, each.prefix, &key_group::prefix) -
-                            request.groups.begin());
-    if (table_numbers.back() == std::ssize(request.groups))
-      request.groups.push_back({each.prefix, each.candidates <= static_cast<u64>(input->count() / 64)});
-  }
-  request.spare_tables = std::ssize(searches) - std::ssize(request.groups);
-  const temporary tables = running_totals(call, input, request);
-  for (std::size_t i = 0; i < searches.size(); ++i) {
-    searches[i].narrow(reinterpret_cast<const u64*>(tables.bytes()) + (table_numbers[i] << request.digit_bits),
-                       request.digit_bits);
-  }
-}
+const rank_search* searches_in(const temporary& memory) { return reinterpret_cast<const rank_search*>(memory.bytes()); }
 
 double interpolate(const scalar& below, const scalar& above, double fraction) {
   if (!below.is_integer()) return interpolated(below.as<double>(), above.as<double>(), fraction);
@@ -80,45 +33,62 @@ template <class Result>
 std::vector<Result> find_percentiles(context& call, const node_ptr& input, const value_filter& filter,
                                      const std::vector<double>& percentiles,
                                      Result (*between)(const scalar&, const scalar&, double)) {
-  const dtype type = input->type();
-  const int digit_bits = input->count() < 65536 ? 8 : digit_bits_for(call, type);
-  digit_request request{"percentile", filter, digit_bits, static_cast<int>(8 * size_of(type)) - digit_bits};
-  const temporary first_digit = running_totals(call, input, request);
-  const auto* const totals = reinterpret_cast<const u64*>(first_digit.bytes());
-  const u64 count = totals[(i64{1} << digit_bits) - 1];
+  const temporary found = call.on_host(search_percentiles(call, input, filter, percentiles));
   std::vector<Result> results(percentiles.size(), canonical_nan<double>());
-  if (count == 0 && !call.is_dry()) return results;
-
-  const u64 last = std::max<u64>(count, 1) - 1;
-  const auto position_of = [&](double percent) { return static_cast<double>(last) * (percent / 100); };
-  std::vector<search> searches;
-  const auto is_end = [](double percent) { return percent == 0 || percent == 100; };
-  for (const double percent : percentiles) {
-    const auto below = static_cast<u64>(position_of(percent));
-    searches.emplace_back(search{0, below}).narrow(totals, digit_bits);
-    if (!is_end(percent)) searches.emplace_back(search{0, std::min(below + 1, last)}).narrow(totals, digit_bits);
-  }
-  while ((request.shift -= digit_bits) >= 0) {
-    const auto most = static_cast<std::size_t>(
-        std::clamp<i64>(call.host_budget() / 8 / (i64{sizeof(u64)} << digit_bits), 1, most_tables));
-    for (std::size_t first = 0; first < searches.size(); first += most)
-      find_next_digit(call, input, request,
-                      std::span(searches).subspan(first, std::min(most, searches.size() - first)));
-  }
-
-  const auto value_of = [&](const search& done) {
-    return with_type(type, [&]<class T>(T) { return scalar(from_key<T>(done.prefix)); });
+  const rank_search* next = searches_in(found);
+  if (percentiles.empty() || (next->total == 0 && !call.is_dry())) return results;
+  const auto take_value = [&] {
+    return with_type(input->type(), [key = next++->prefix]<class T>(T) { return scalar(from_key<T>(key)); });
   };
-  for (std::size_t i = 0, next = 0; i < results.size(); ++i) {
-    const double position = position_of(percentiles[i]);
-    const scalar below = value_of(searches[next++]);
-    const scalar above = is_end(percentiles[i]) ? below : value_of(searches[next++]);
-    results[i] = between(below, above, position - std::floor(position));
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const double fraction = next->fraction;
+    const scalar below = take_value();
+    results[i] = between(below, lies_at_end(percentiles[i]) ? below : take_value(), fraction);
   }
   return results;
 }
 
 }  // namespace
+
+temporary search_percentiles(context& call, const node_ptr& input, const value_filter& filter,
+                             const std::vector<double>& percentiles) {
+  std::vector<wanted_rank> wanted;
+  for (const double percent : percentiles) {
+    wanted.push_back({percent, false});
+    if (!lies_at_end(percent)) wanted.push_back({percent, true});
+  }
+  const i64 count = std::ssize(wanted);
+  const int digit_bits = input->count() < 65536 ? 8 : digit_bits_for(call, input->type());
+  digit_request request{"percentile", filter, digit_bits, static_cast<int>(8 * size_of(input->type())) - digit_bits};
+  const auto room_at = [&](location where) {
+    return call.allocate_zeros(std::max<i64>(count, 1) * i64{sizeof(rank_search)}, where);
+  };
+  const auto narrow = [&](const temporary& tables, const rank_search* before, i64 first, i64 most,
+                          const temporary& after) {
+    narrowing_kernel kernel{
+        .tables = reinterpret_cast<const u64*>(tables.bytes()),
+        .digit_bits = digit_bits,
+        .before = {before != nullptr ? before + first : nullptr, static_cast<int>(std::min(most, count - first))},
+        .after = reinterpret_cast<rank_search*>(after.bytes()) + first};
+    std::copy_n(wanted.begin() + first, kernel.before.size, kernel.wanted);
+    call.launch_at(after.where, kernel);
+  };
+
+  const temporary first_digits = count_digits(call, input, request);
+  temporary found = room_at(first_digits.where);
+  for (i64 first = 0; first < count; first += most_searches) narrow(first_digits, nullptr, first, most_searches, found);
+  if (!found.where.is_gpu() && !call.is_dry() && searches_in(found)->total == 0) return found;
+  const i64 most = std::clamp<i64>(call.host_budget() / 8 / (i64{sizeof(u64)} << digit_bits), 1, most_searches);
+  while ((request.shift -= digit_bits) >= 0) {
+    const temporary before = std::exchange(found, room_at(found.where));
+    for (i64 first = 0; first < count; first += most) {
+      const temporary tables =
+          count_next_digits(call, input, request, before, first, static_cast<int>(std::min(most, count - first)));
+      narrow(call.copy_to(tables, found.where), searches_in(before), first, most, found);
+    }
+  }
+  return found;
+}
 
 void check_percentile_range(const checker& check, const interval& percentiles) {
   const auto low = percentiles.low().as<double>();

@@ -14,8 +14,12 @@ namespace tilewave::detail {
 
 void check_percentiles(const checker& check, const std::vector<double>& percentiles);
 
-/// The percentiles of what `filter` keeps, or NaN if it keeps nothing. A NaN that it keeps sorts first or last, by its
-/// sign. `input` is read once for each digit of its type.
+/// The finished `rank_search` below each percentile of what `filter` keeps, and unless that `lies_at_end` the one
+/// above. They stay where the counting ran. `input` is read once for each digit of its type.
+temporary search_percentiles(context& call, const node_ptr& input, const value_filter& filter,
+                             const std::vector<double>& percentiles);
+
+/// Their values, or NaN if it keeps nothing. A NaN that it keeps sorts first or last, by its sign.
 std::vector<double> percentiles_of(context& call, const node_ptr& input, const value_filter& filter,
                                    const std::vector<double>& percentiles);
 

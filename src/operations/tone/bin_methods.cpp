@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+
 #include <utility>
 #include <vector>
+#include "core/scalar.hpp"
 
 #include "formula/number.hpp"
 
@@ -31,6 +33,15 @@ double mean_bin(bin_counts counts, std::size_t first, std::size_t end) {
 }
 
 /// The bin that lies furthest below the line from the peak to the end of the longer tail.
+counted_span counted_span::of(const u64* key_counts, dtype type) {
+  const u64* end = key_counts + (i64{1} << (8 * size_of(type)));
+  const u64* const first = std::find_if(key_counts, end, [](u64 count) { return count != 0; });
+  if (first == end) return {};
+  while (end[-1] == 0) --end;
+  const i128 low = lowest_of(type) + (first - key_counts);
+  return {{first, end}, {low, low + (end - first)}};
+}
+
 std::size_t triangle_bin(bin_counts counts) {
   const auto peak = static_cast<std::size_t>(std::ranges::max_element(counts) - counts.begin());
   const std::size_t last = counts.size() - 1;

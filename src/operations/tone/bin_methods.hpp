@@ -13,6 +13,15 @@ namespace tilewave::detail {
 /// There are several, and the first and the last are not empty.
 using bin_counts = std::span<const u64>;
 
+/// The part of a table of keys from the least value that was counted to the greatest.
+struct counted_span {
+  /// `type` is an integer of up to 16 bits.
+  static counted_span of(const u64* key_counts, dtype type);
+
+  bin_counts counts;  ///< It may have one, or none.
+  interval range;     ///< It ends after the last.
+};
+
 /// A bin's centre as NumPy computes it for samples of type `Real`.
 template <class Real>
 Real rounded_centre(const interval& range, std::size_t bins, std::size_t bin) {

@@ -4,6 +4,7 @@
 
 #include "core/scalar.hpp"
 #include "engine/spool.hpp"
+#include "kernels/otsu.hpp"
 #include "operations/arrays/bound.hpp"
 #include "operations/reduce/histogram.hpp"
 #include "operations/reduce/reduce.hpp"
@@ -130,18 +131,41 @@ scalar level_of_counts(bin_counts counts, dtype type, const interval& range, thr
   return std::isfinite(centre) ? centre : std::lerp(range.low().as<double>(), range.high().as<double>(), share);
 }
 
+temporary count_keys(context& call, const node_ptr& values, const std::optional<scalar>& nodata) {
+  const dtype type = values->type();
+  return count_digits(call, values,
+                      {"histogram", make_filter(type, skip::nothing, nodata), digit_bits_for(call, type)});
+}
+
 }  // namespace
+
+std::optional<temporary> otsu_terms_on_gpu(context& call, const node_ptr& values, const std::optional<scalar>& nodata) {
+  const dtype type = values->type();
+  if (is_float(type) || type == dtype::boolean || digit_bits_for(call, type) != 8 * size_of(type) ||
+      values->count() > otsu_kernel::most_values || !values->survey_whole().data.gpu)
+    return std::nullopt;
+  const temporary counts = count_keys(call, values, nodata);
+  temporary terms = call.allocate_zeros(sizeof(stretch_terms<float>), counts.where);
+  call.launch_at(terms.where, otsu_kernel{type, reinterpret_cast<const u64*>(counts.bytes()), values->count(),
+                                          reinterpret_cast<stretch_terms<float>*>(terms.bytes())});
+  return terms;
+}
 
 scalar found_level(context& call, const node_ptr& values, const std::optional<scalar>& nodata,
                    threshold_method method) {
+  const dtype type = values->type();
+  if (!is_float(type) && counts_by_value(call, *values)) {
+    const temporary keys = call.on_host(count_keys(call, values, nodata));
+    const counted_span used = counted_span::of(reinterpret_cast<const u64*>(keys.bytes()), type);
+    return used.counts.size() > 1 ? level_of_counts(used.counts, type, used.range, method) : used.range.low();
+  }
   interval range = finite_range(call, values, nodata);
   if (call.is_dry()) range = {0, 255};
   if (range.low() == range.high()) return range.low();
-  const dtype type = values->type();
   i64 bins = 256;
   i128 width = 0;
   if (!is_float(type)) {
-    if (!counts_by_value(call, *values)) call.depend_on_values();
+    call.depend_on_values();
     const i128 low = range.low().as<i128>();
     const i128 span = range.high().as<i128>() - low;
     width = span / (i128{1} << 20) + 1;

@@ -11,4 +11,7 @@ namespace tilewave::detail {
 /// have 256 bins, and the level is a bin's centre. Integers that span over 2^20 values share bins.
 scalar found_level(context& call, const node_ptr& values, const std::optional<scalar>& nodata, threshold_method method);
 
+/// For integers of up to 16 bits on a GPU: the terms of a stretch that makes Otsu's mask. They stay there.
+std::optional<temporary> otsu_terms_on_gpu(context& call, const node_ptr& values, const std::optional<scalar>& nodata);
+
 }  // namespace tilewave::detail

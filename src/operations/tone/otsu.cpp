@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "formula/number.hpp"
+#include "kernels/otsu.hpp"
 #include "operations/reduce/binning.hpp"
 #include "operations/reduce/histogram.hpp"
 
@@ -15,21 +15,18 @@ namespace {
 class exact_variances {
  public:
   explicit exact_variances(bin_counts counts) : counts_(counts) {
-    for (std::size_t bin = 0; bin < counts.size(); ++bin) {
-      total_ += counts[bin];
-      moment_ += u128{counts[bin]} * bin;
-    }
+    for (std::size_t bin = 0; bin < counts.size(); ++bin) add(all_, bin);
   }
 
   /// The first bin after which a split gives the most.
   [[nodiscard]] std::size_t best() const {
     std::size_t found = 0;
     double most = 0;
-    split so_far;
+    exact_class so_far;
     for (std::size_t bin = 0; bin < counts_.size(); ++bin) {
       if (counts_[bin] == 0) continue;
       add(so_far, bin);
-      if (const double variance = variance_of(so_far); variance > most) {
+      if (const double variance = variance_between(so_far, all_); variance > most) {
         found = bin;
         most = variance;
       }
@@ -38,41 +35,26 @@ class exact_variances {
   }
 
   [[nodiscard]] double after(std::size_t last) const {
-    split so_far;
+    exact_class so_far;
     for (std::size_t bin = 0; bin <= last; ++bin) add(so_far, bin);
-    return variance_of(so_far);
+    return variance_between(so_far, all_);
   }
 
  private:
-  struct split {
-    u64 below = 0;
-    u128 moment = 0;
-  };
-
-  void add(split& to, std::size_t bin) const {
-    to.below += counts_[bin];
+  void add(exact_class& to, std::size_t bin) const {
+    to.count += counts_[bin];
     to.moment += u128{counts_[bin]} * bin;
   }
 
-  [[nodiscard]] double variance_of(const split& at) const {
-    if (at.below == 0 || at.below == total_) return 0;
-    const double gap = to_double(moment_ * at.below - at.moment * total_);
-    return gap * gap / (static_cast<double>(at.below) * static_cast<double>(total_ - at.below));
-  }
-
   bin_counts counts_;
-  u64 total_ = 0;
-  u128 moment_ = 0;
+  exact_class all_;
 };
 
-/// The best split as scikit-image's rounding finds it: weights in f32, and means in the type of the bins' centres.
-/// Among the many bins of a 16-bit image the variance is so flat that this decides the level.
+/// The best split as scikit-image's rounding finds it. Among the many bins of a 16-bit image the variance is so flat
+/// that this decides the level.
 template <class Real, class Centre>
 std::size_t rounded_split(bin_counts counts, const Centre& centre) {
-  struct side {
-    float weight = 0;
-    Real moment = 0;
-  };
+  using side = rounded_class<Real>;
   const auto with_bin = [&](side before, std::size_t bin) {
     const auto count = static_cast<float>(counts[bin]);
     return side{before.weight + count, before.moment + count * centre(bin)};
@@ -96,9 +78,7 @@ std::size_t rounded_split(bin_counts counts, const Centre& centre) {
     for (std::size_t bin = end; bin > first; --bin) above[bin - 1 - first] = running = with_bin(running, bin);
     for (std::size_t bin = first; bin < end; ++bin) {
       below = with_bin(below, bin);
-      const side& rest = above[bin - first];
-      const Real gap = below.moment / below.weight - rest.moment / rest.weight;
-      if (const Real variance = below.weight * rest.weight * (gap * gap); variance > best_variance) {
+      if (const Real variance = variance_between(below, above[bin - first]); variance > best_variance) {
         best = bin;
         best_variance = variance;
       }
@@ -112,9 +92,8 @@ std::size_t rounded_split(bin_counts counts, const Centre& centre) {
 scalar otsu_level_of(bin_counts counts, dtype type, const interval& range) {
   const exact_variances variances(counts);
   const auto best = static_cast<i64>(variances.best());
-  // Rounding can also ruin the search, where the values are huge, or far from zero beside their range.
   const auto is_sound = [&](std::size_t bin) {
-    return variances.after(bin) >= 0.99 * variances.after(static_cast<std::size_t>(best));
+    return is_sound_split(variances.after(bin), variances.after(static_cast<std::size_t>(best)));
   };
 
   if (!is_float(type)) {
@@ -136,6 +115,11 @@ scalar otsu_level_of(bin_counts counts, dtype type, const interval& range) {
   if (type == dtype::f16) return level_in(float{}).as<half>();
   if (type == dtype::bf16) return level_in(float{}).as<bfloat>();
   return type == dtype::f64 ? level_in(double{}) : level_in(float{});
+}
+
+void otsu_kernel::on_cpu() const {
+  const counted_span used = counted_span::of(counts, type);
+  put_level((used.counts.size() > 1 ? otsu_level_of(used.counts, type, used.range) : used.range.low()).as<double>());
 }
 
 }  // namespace tilewave::detail

@@ -117,17 +117,46 @@ temporary terms_from_extremes(context& call, image_ref input, bool apart, const 
   return terms;
 }
 
+std::vector<double> with_extremes(const interval& percentiles) {
+  return {percentiles.low().as<double>(), percentiles.high().as<double>(), 0, 100};
+}
+
+std::vector<node_ptr> measured_parts(context& call, image_ref input, bool apart) {
+  return apart ? channels_of(call, input) : std::vector{colour_of(call, input)};
+}
+
+/// Leaves the terms where the measuring ran, too.
+template <class V>
+temporary terms_from_percentiles(context& call, image_ref input, const interval& percentiles, bool apart,
+                                 const stretch_levels& levels) {
+  const std::vector<node_ptr> parts = measured_parts(call, input, apart);
+  const std::vector<double> wanted = with_extremes(percentiles);
+  std::optional<temporary> terms;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const dtype type = parts[i]->type();
+    const temporary found =
+        search_percentiles(call, parts[i], make_filter(type, skip::not_finite, input.info.nodata), wanted);
+    if (!terms) terms = call.allocate_zeros(std::ssize(parts) * i64{sizeof(stretch_terms<V>)}, found.where);
+    const temporary near = call.copy_to(found, terms->where);
+    call.launch_at(near.where, percentile_terms_kernel<V>{type,
+                                                          reinterpret_cast<const rank_search*>(near.bytes()),
+                                                          {wanted[0], wanted[1]},
+                                                          levels,
+                                                          reinterpret_cast<stretch_terms<V>*>(terms->bytes()) + i});
+  }
+  return std::move(terms).value();
+}
+
 interval between_percentiles(context& call, const node_ptr& values, const std::optional<scalar>& nodata,
                              const interval& percentiles) {
-  const std::vector<double> wanted{percentiles.low().as<double>(), percentiles.high().as<double>(), 0, 100};
-  const std::vector<scalar> found =
-      percentile_bounds(call, values, make_filter(values->type(), skip::not_finite, nodata), wanted);
+  const std::vector<scalar> found = percentile_bounds(
+      call, values, make_filter(values->type(), skip::not_finite, nodata), with_extremes(percentiles));
   return found[0] < found[1] ? interval{found[0], found[1]} : interval{found[2], found[3]};
 }
 
 std::vector<interval> percentile_ranges(context& call, image_ref input, const interval& percentiles, bool apart) {
   std::vector<interval> ranges;
-  for (const node_ptr& values : apart ? channels_of(call, input) : std::vector{colour_of(call, input)})
+  for (const node_ptr& values : measured_parts(call, input, apart))
     ranges.push_back(between_percentiles(call, values, input.info.nodata, percentiles));
   return ranges;
 }
@@ -255,10 +284,16 @@ numbers measure_ranges(const lowering& in, const stretch_options& options) {
   const image_ref input = in.image();
   if (has_groups(options)) return bounds_of(ranges_of_groups(in, options));
   const bool apart = is_per_channel(input.info, options);
-  if (!options.percentiles && !may_be_cramped(input.info.type, options)) {
+  if (!may_be_cramped(input.info.type, options) && !(options.percentiles && in.call.takes_findings())) {
     const image_info result = stretched_info(input.info, options);
-    return with_precision(precision_of(input.info.type, result.type, options), [&]<class V>(V) {
-      return numbers{.fold_state = terms_from_extremes<V>(in.call, input, apart, levels_of(input.info, result))};
+    const stretch_levels levels = levels_of(input.info, result);
+    return with_precision(precision_of(input.info.type, result.type, options), [&]<class V>(V) -> numbers {
+      if constexpr (std::is_floating_point_v<V>) {
+        if (options.percentiles)
+          return {.fold_state =
+                      terms_from_percentiles<V>(in.call, visible_part(input), options.percentiles, apart, levels)};
+      }
+      return {.fold_state = terms_from_extremes<V>(in.call, input, apart, levels)};
     });
   }
   const image_node seen = visible_part(input);

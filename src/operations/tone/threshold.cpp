@@ -21,12 +21,16 @@ const std::vector<std::string> method_names{"otsu", "triangle", "li",     "yen",
                                             "mean", "huang",    "imagej", "local"};
 
 numbers measure_levels(const lowering& in, const threshold_options& options) {
-  std::vector<scalar> levels(static_cast<std::size_t>(shape_of_groups(in.info(), options.per).count()));
+  numbers found{std::vector<scalar>(static_cast<std::size_t>(shape_of_groups(in.info(), options.per).count()))};
+  const bool may_stay =
+      found.values.size() == 1 && options.method == threshold_method::otsu && !in.call.takes_findings();
   for_each_group(in.call, in.image(), options.per, [&](const node_ptr& values, const auto& nodata, const auto& places) {
+    if (may_stay) found.fold_state = otsu_terms_on_gpu(in.call, values, nodata);
+    if (found.fold_state) return;
     const scalar level = found_level(in.call, values, nodata, options.method);
-    for (const std::size_t place : places) levels[place] = level;
+    for (const std::size_t place : places) found.values[place] = level;
   });
-  return {std::move(levels)};
+  return found;
 }
 
 numbers measure_and_report(const lowering& in, const threshold_options& options) {
@@ -49,8 +53,11 @@ numbers_info check_axes(const inference& in, const threshold_options& options) {
 const auto find_levels = describe_part<threshold_options>("threshold")
                              .infer(check_axes)
                              .needs([](const vertex& self, std::size_t, const threshold_options& options) {
-                               const i64 levels = shape_of_groups(self.inputs[0]->image(), options.per).count();
-                               return footprint::folded(2 * static_cast<int>(std::min<i64>(levels, 1024)));
+                               const image_info& image = self.inputs[0]->image();
+                               const i64 levels = shape_of_groups(image, options.per).count();
+                               // Narrow integers show their range as they are counted.
+                               const int passes = !is_float(image.type) && size_of(image.type) <= 2 ? 1 : 2;
+                               return footprint::folded(passes * static_cast<int>(std::min<i64>(levels, 1024)));
                              })
                              .lower(measure_and_report);
 
@@ -63,6 +70,11 @@ node_ptr lower_comparison(const lowering& in, const threshold_options& options) 
                   .held = exact_precision_for(type),
                   .rescales_alpha = type != dtype::u8 || in.info().white != 255,
                   .value = levels[0]};
+  if (!options.value && in.measured(1).fold_state) {
+    step.op = point_op::stretch;
+    step.value = 0;
+    step.terms = in.measured(1).fold_state;
+  }
   if (levels.size() > 1)
     step.operand = {spread_values(in.call, levels, type, shape_of_groups(in.info(), options.per), in.info().shape)};
   return point_node(in.image(), std::move(step), in.result());
