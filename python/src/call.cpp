@@ -112,7 +112,8 @@ view call::take(const arguments& given, std::string_view name, nb::handle value,
     if (!kind_) kind_.emplace();
     return taken.elements;
   }
-  const std::uintptr_t chosen = stream_ != nullptr ? reinterpret_cast<std::uintptr_t>(stream_) : legacy_stream;
+  const std::uintptr_t chosen =
+      stream_.handle != nullptr ? reinterpret_cast<std::uintptr_t>(stream_.handle) : legacy_stream;
   const nb::object lent = kinds_function("lend")(value, has_gpu_array_ ? nb::cast(chosen) : nb::none(), writable);
   if (PyUnicode_Check(lent.ptr())) given.refuse(PyExc_TypeError, name, nb::borrow<nb::str>(lent).c_str());
 
@@ -123,9 +124,9 @@ view call::take(const arguments& given, std::string_view name, nb::handle value,
   if (!kind_) kind_ = {parts[1].is_none() ? nb::object() : nb::object(parts[1]), taken.where};
   if (taken.where.is_gpu() && !std::exchange(has_gpu_array_, true)) {
     const auto stream = nb::cast<std::uintptr_t>(parts[2]);
-    stream_ = stream > legacy_stream ? reinterpret_cast<void*>(stream) : nullptr;
-    stream_owner_ = parts[3];
+    stream_ = {stream > legacy_stream ? reinterpret_cast<void*>(stream) : nullptr, parts[3], taken.where.gpu, parts[4]};
   }
+  if (taken.where.is_gpu() && parts[4].is_none()) stream_.new_array.reset();
   return taken.elements;
 }
 
@@ -152,10 +153,10 @@ operand call::operand_input(arguments& given, std::string_view name) {
 
 operand call::image_operand(arguments& given, std::string_view name) {
   operand result = file_or_array(given, name);
-  // The library may read it while the steps are put together, as it does a kernel.
-  if (stream_ != nullptr) {
+  // The library copies a kernel while the steps are put together, and knows no stream then.
+  if (stream_.handle != nullptr && name == "kernel" && !is_plain_numpy(given.require(name))) {
     const nb::gil_scoped_release unlocked;
-    executor({.device = "auto", .stream = stream_}).wait();
+    executor({.device = "auto", .stream = stream_.handle}).wait();
   }
   return result;
 }
@@ -256,11 +257,14 @@ nb::object call::apply(const pipeline& chain, const image_view& input, const wri
 
 nb::object call::wrap(array result) {
   const auto [make, where] = kind();
+  if (nb::object made = where.is_gpu() && where.gpu == stream_.gpu ? whole_library_array(result) : nb::object())
+    return made;
   // Some other argument, or a search tree, may have drawn the result to another place.
   if (const location found = locate(result.data()); where.is_gpu() ? found != where : found.is_gpu())
     result = run([&, place = where](const executor& on) { return copy(result, place, on); });
   if (!make.is_valid()) return to_numpy(result);
-  return make(to_dlpack(result, where, where.is_gpu() ? stream_ : nullptr, stream_owner_));
+  const bool must_outlive_stream = where.is_gpu() && !is_in_library_array(result);
+  return make(to_dlpack(result, where, must_outlive_stream ? stream_.handle : nullptr, stream_.owner));
 }
 
 nb::object call::wrap(const image& result) {

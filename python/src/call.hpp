@@ -55,7 +55,7 @@ class call : public arguments {
   /// A `tilewave.Lazy`. Whatever this call runs is ordered after the streams of its arrays.
   const lazy_image& lazy_input(nb::handle value);
 
-  /// A path, a string "@name", an image or a bare array, whose stream has finished.
+  /// A path, a string "@name", an image or a bare array, which the library may read at once.
   operand image_operand(arguments& given, std::string_view name);
 
   /// One of those or a number, without waiting.
@@ -124,8 +124,7 @@ class call : public arguments {
   bool is_bare_ = false;
   bool traces_operands_ = false;
   bool has_gpu_array_ = false;
-  void* stream_ = nullptr;  ///< Null for the legacy default stream.
-  nb::object stream_owner_;
+  library_stream stream_;
 };
 
 reduce_options read_reduce_options(arguments& given);

@@ -112,6 +112,7 @@ NB_MODULE(_core, module) {
   module.def("apply_step", step_function<adapting::guests>);
   module.def("method_arguments", method_arguments);
   bind_search_tree(module);
+  bind_no_wait(module);
   define(module, array_bindings(), adapting::guests_and_images);
   define(module, ordering_bindings(), adapting::guests_and_images);
   define(module, file_bindings(), adapting::guests);

@@ -38,6 +38,9 @@ struct listener {
 
   nb::handle reporter;  ///< Takes a pass's name, the bytes that are done, and all of them.
 
+  const library_stream* stream = nullptr;
+  bool has_made_array = false;
+
   bool may_go_on(const progress& state) {
     if (clock::now() < next_check) return true;
     next_check = clock::now() + between_signal_checks;
@@ -72,6 +75,7 @@ struct request {
   void* stream = nullptr;
   bool takes_findings = false;
   bool takes_progress = false;
+  bool may_enqueue = false;
   std::string environment;
 
   friend bool operator==(const request&, const request&) = default;
@@ -118,7 +122,7 @@ std::shared_ptr<const session> session_for(const request& asked) {
 
   const auto heard = std::make_shared<listener>();
   executor_options options{.device = asked.device, .memory = asked.memory, .threads = asked.threads};
-  if (asked.stream != nullptr) options.stream = asked.stream;
+  if (asked.stream != nullptr || asked.may_enqueue) options.stream = asked.stream;
   options.on_progress = [heard](const progress& state) { return heard->may_go_on(state); };
   if (asked.takes_progress) options.on_pass = [heard](const pass_report& pass) { heard->end_pass(pass); };
   options.on_note = [heard](std::string_view text) {
@@ -129,7 +133,14 @@ std::shared_ptr<const session> session_for(const request& asked) {
   const nb::gil_scoped_release unlocked;
   if (kept.size() == most_kept_executors) kept.erase(kept.begin());
   const executor on(options);
-  executor::state::of(on).is_always_waited_for = true;
+  executor::state& state = executor::state::of(on);
+  state.is_always_waited_for = !asked.may_enqueue;
+  if (asked.may_enqueue) {
+    state.array_on_stream = [heard](dtype type, const shape& lengths, int gpu) {
+      heard->has_made_array = true;
+      return library_array(*heard->stream, type, lengths, gpu);
+    };
+  }
   return kept.emplace_back(std::make_shared<const session>(session{asked, heard, on}));
 }
 
@@ -144,8 +155,10 @@ nb::object described(const finding& found) {
 
 }  // namespace
 
-void run_released(arguments& given, void* stream, const std::function<void(const executor&)>& work) {
-  request asked = read_request(given, stream);
+void run_released(arguments& given, const library_stream& stream, const std::function<void(const executor&)>& work) {
+  request asked = read_request(given, stream.handle);
+  enqueued_work* const block = stream.new_array ? enqueued_work::current() : nullptr;
+  asked.may_enqueue = block != nullptr;
   const nb::handle on_found = given.find("on_found");
   if (on_found && PyCallable_Check(on_found.ptr()) == 0)
     given.expect(PyExc_TypeError, "on_found", "a function", on_found);
@@ -157,6 +170,10 @@ void run_released(arguments& given, void* stream, const std::function<void(const
   const std::shared_ptr<const session> current = session_for(asked);
   listener& heard = *current->heard;
   heard.reporter = reporter;
+  heard.stream = &stream;
+  heard.has_made_array = false;
+  const bool fills_out = block != nullptr && given.find("out");
+  if (block != nullptr) block->add(current->on, stream);
   heard.notes.clear();
   heard.findings.clear();
   heard.next_check = clock::now() + between_signal_checks;
@@ -164,7 +181,7 @@ void run_released(arguments& given, void* stream, const std::function<void(const
     const nb::gil_scoped_release unlocked;
     const detail::default_float_mode mode;
     work(current->on);
-    current->on.wait();
+    if (!fills_out && !heard.has_made_array) current->on.wait();
   } catch (const error&) {
     if (PyErr_Occurred() == nullptr) throw;
   } catch (const detail::task_is_done&) {

@@ -1,7 +1,7 @@
 """Array primitives and image operations at the speed of memory, on the CPU and on GPUs, with the same bits on each.
 
 Functions take NumPy, CuPy, PyTorch and JAX arrays without a copy, and return the kind that they were given. A call has
-finished when it returns, unless it is given a `Lazy` image. Besides its own options, each takes these:
+finished when it returns, unless it is given a `Lazy` image or made under `no_wait`. Each also takes these options:
 
     device: "auto", "cpu", "gpu" or a list such as "gpu:0,1". By default TILEWAVE_DEVICE, or else "auto".
     memory: The working memory on the host and on each GPU, in bytes or as text such as "256M".
@@ -23,6 +23,7 @@ from ._files import Device, devices, info, open, read, write
 from ._functions import FUNCTIONS as _FUNCTIONS
 from ._image import Image
 from ._lazy import Lazy, compute, lazy
+from ._no_wait import no_wait
 from ._options import Finding, Progress
 from ._ordering import (
     KeyedValues,
@@ -82,6 +83,7 @@ __all__ = [
     "median",
     "min",
     "minmax",
+    "no_wait",
     "norm",
     "offsets",
     "open",

@@ -46,9 +46,13 @@ __all__ = [
 NumPyArray = np.ndarray
 NumPyNumber = np.generic
 
+#: Takes a shape, a type's name and a GPU's number. It gives an array on the current stream, and its address.
+NewArray: TypeAlias = Callable[[list[int], str, int], tuple[Any, int]]
+
 #: What `borrow` in interchange.hpp takes; what turns a result into that library's array, or None for NumPy; the stream
-#: on which the elements are ready; and what keeps that stream alive. Or else the reason why the array is refused.
-Loan: TypeAlias = tuple[Any, Callable[[Any], Any] | None, int, Any] | str
+#: on which the elements are ready; what keeps that stream alive; and how to make an array, if the library uses and
+#: frees this one in the order of that stream. Or else the reason why the array is refused.
+Loan: TypeAlias = tuple[Any, Callable[[Any], Any] | None, int, Any, NewArray | None] | str
 Lender: TypeAlias = Callable[[Any, int | None, bool], Loan]
 
 # DLPack's numbers.
@@ -102,12 +106,12 @@ def _from_array_like(array: Any, stream: int | None, writable: bool) -> Loan:
         return "must be an array, not a path. Use read(), or a Pipeline's run()."
     if (interface := getattr(array, "__cuda_array_interface__", None)) is not None:
         memory = _cuda_interface.described_memory(array, interface, writable)
-        return memory if isinstance(memory, str) else (memory, _cuda_interface.wrap, LEGACY_STREAM, None)
+        return memory if isinstance(memory, str) else (memory, _cuda_interface.wrap, LEGACY_STREAM, None, None)
     if isinstance(array, bytes):
         array = memoryview(array)
     if writable and not isinstance(array, np.ndarray):
         try:
-            return (np.asarray(memoryview(array)), np.asarray(memoryview(array))), None, 0, None
+            return (np.asarray(memoryview(array)), np.asarray(memoryview(array))), None, 0, None, None
         except TypeError:
             return f"must be an array that can be written to, not {type(array).__name__}."
     values = np.asarray(array)
@@ -118,7 +122,7 @@ def _from_array_like(array: Any, stream: int | None, writable: bool) -> Loan:
             if (values < 0).any():
                 return "has integers that no one type holds. Give them as floats, or an array."
             values = given.astype(np.uint64 if given.size > 0 else np.int64)
-    return values, None, 0, None
+    return values, None, 0, None, None
 
 
 def _torch_lender(torch: Any) -> Lender:
@@ -131,6 +135,17 @@ def _torch_lender(torch: Any) -> Lender:
     def wrap(result: Any) -> Any:
         return from_capsule(result.__dlpack__())
 
+    @functools.cache
+    def options_for(name: str, gpu: int) -> dict[str, Any]:
+        return {
+            "dtype": getattr(torch, "bfloat16" if name == "bf16" else numpy_type(name).name),
+            "device": torch.device("cuda", gpu),
+        }
+
+    def new_array(shape: list[int], name: str, gpu: int) -> tuple[Any, int]:
+        made = torch.empty(shape, **options_for(name, gpu))
+        return made, made.data_ptr()
+
     def from_torch(tensor: Any, stream: int | None, writable: bool) -> Loan:
         if tensor.requires_grad:
             return "requires a gradient, which Tilewave does not compute. Give its detach()."
@@ -138,8 +153,8 @@ def _torch_lender(torch: Any) -> Lender:
             return "is a lazy negation. Give its resolve_neg()."
         own = (current_stream(tensor.get_device()) or LEGACY_STREAM) if tensor.is_cuda else None
         if stream is None or own is None or own == stream:
-            return to_capsule(tensor), wrap, own or 0, None
-        return tensor.__dlpack__(stream=stream), wrap, stream, None
+            return to_capsule(tensor), wrap, own or 0, None, new_array
+        return tensor.__dlpack__(stream=stream), wrap, stream, None, None
 
     return from_torch
 
@@ -148,7 +163,15 @@ def _from_cupy(array: Any, stream: int | None, writable: bool) -> Loan:
     cupy = sys.modules["cupy"]
     own = cupy.cuda.get_current_stream(array.device.id)
     is_ready = stream is None or stream == (own.ptr or LEGACY_STREAM)
-    return array.__dlpack__(stream=NO_WAITING if is_ready else stream), cupy.from_dlpack, own.ptr, own
+    capsule = array.__dlpack__(stream=NO_WAITING if is_ready else stream)
+    return capsule, cupy.from_dlpack, own.ptr, own, _new_cupy_array if is_ready else None
+
+
+def _new_cupy_array(shape: list[int], name: str, gpu: int) -> tuple[Any, int]:
+    cupy = sys.modules["cupy"]
+    with cupy.cuda.Device(gpu):
+        made = cupy.empty(shape, numpy_type(name))
+    return made, made.data.ptr
 
 
 def _from_jax(array: Any, stream: int | None, writable: bool) -> Loan:
@@ -156,7 +179,7 @@ def _from_jax(array: Any, stream: int | None, writable: bool) -> Loan:
         return "is a JAX array, which cannot be changed. Leave it out, and use the result."
     if isinstance(array, sys.modules["jax"].core.Tracer):
         return "is being traced by JAX, and has no values. Call Tilewave outside jit and grad."
-    return _capsule_of(array, stream), _to_jax, LEGACY_STREAM, None
+    return _capsule_of(array, stream), _to_jax, LEGACY_STREAM, None, None
 
 
 def _to_jax(result: Any) -> Any:
@@ -181,13 +204,13 @@ def _from_dlpack(array: Any, stream: int | None, writable: bool) -> Loan:
     elif array.__dlpack_device__()[0] in CUDA_DEVICES:
         wrap = _cuda_interface.wrap if hasattr(array, "__cuda_array_interface__") else _as_it_is
     if not writable:
-        return _capsule_of(array, stream), wrap, LEGACY_STREAM, None
+        return _capsule_of(array, stream), wrap, LEGACY_STREAM, None, None
     # A producer may neither know the wish nor mark a copy, but two copies that live at once lie apart.
     try:
         exports = _capsule_of(array, stream, copy=False), _capsule_of(array, stream, copy=False)
     except BufferError as problem:
         return f"cannot be written where it lies ({problem}). Leave it out, and use the result."
-    return exports, wrap, LEGACY_STREAM, None
+    return exports, wrap, LEGACY_STREAM, None, None
 
 
 def _as_it_is(result: Any) -> Any:

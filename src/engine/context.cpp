@@ -10,6 +10,7 @@
 #include "engine/cluster.hpp"
 #include "engine/cutter.hpp"
 #include "engine/fault.hpp"
+#include "engine/gpu_gain.hpp"
 #include "engine/new_pages.hpp"
 
 namespace tilewave::detail {
@@ -29,6 +30,8 @@ alignas(64) std::byte nowhere{};
 }  // namespace
 
 context::context(const executor& on, bool is_dry) : settings_(executor::state::of(on)), is_dry_(is_dry) {}
+
+context::context(const context& real, as_trial) : settings_(real.settings_), is_dry_(true), trial_gain_(0) {}
 
 void context::abandon() noexcept {
   try {
@@ -88,6 +91,7 @@ temporary context::allocate_zeros(i64 bytes, location where) {
 array context::new_array(dtype type, const shape& lengths, location where) const {
   if (!where.is_gpu()) return {type, lengths, where};
   check_size(lengths, type);
+  if (settings_.array_on_stream) return settings_.array_on_stream(type, lengths, where.gpu);
   const gpu::lease device = require_gpu(where.gpu).lease_queue(allocator(), settings_.options.stream);
   const std::shared_ptr<std::byte> memory = device->allocate_lasting(lengths.count() * size_of(type));
   return {view(memory.get(), type, lengths), memory};
@@ -181,18 +185,31 @@ const std::vector<int>& context::open_choice() const {
   return open_choice_.emplace(needs_gpu && chosen.empty() ? usable : chosen);
 }
 
+bool context::repays_start(double gain) const {
+  constexpr double least_gain_to_foresee = 5e6;  // Planning twice takes a small part of this.
+  const double wanted = cuda_start_time - forgone_gains();
+  if (gain > wanted || current_platform().is_started()) return true;
+  if (!foreseen_gain_ && all_passes_ != nullptr && gain > least_gain_to_foresee) {
+    context trial(*this, as_trial{});
+    try {
+      (*all_passes_)(trial);
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch): the call itself meets it in its turn
+    }
+    foreseen_gain_ = trial.trial_gain_.value_or(0) + forgone_gains();
+  }
+  return foreseen_gain_.value_or(0) > cuda_start_time;
+}
+
 std::vector<int> context::choose_gpus(const demand& whole) const {
-  if (settings_.device == choice::cpu || whole.data.needs_cpu || whole.data.is_on_workers) return {};
+  if (trial_gain_ || settings_.device == choice::cpu || whole.data.needs_cpu || whole.data.is_on_workers) return {};
   const std::vector<int>& named = settings_.gpus;
   if (whole.data.gpu && (named.empty() || std::count(named.begin(), named.end(), *whole.data.gpu) > 0)) {
     return {*whole.data.gpu};
   }
   if (settings_.device == choice::named_gpus) return named;
-  const int threads = settings_.options.threads;
-  const bool wants_gpu =
-      settings_.device == choice::any_gpus ||
-      (gpu_is_faster(whole, threads, true) && gpu_is_faster(whole, threads, current_platform().is_started()));
-  return wants_gpu ? open_choice() : std::vector<int>{};
+  if (settings_.device == choice::any_gpus) return open_choice();
+  const double gain = gpu_gain(whole, threads());
+  return gain > 0 && repays_start(gain) ? open_choice() : std::vector<int>{};
 }
 
 plan context::make_plan(const job& work) {
@@ -202,7 +219,12 @@ plan context::make_plan(const job& work) {
                    .threads = settings_.options.threads,
                    .host_memory = host_budget(),
                    .gpu_memory = max_array_bytes};
-  if (limits.gpus.empty()) return detail::make_plan(work, limits, on_host);
+  if (limits.gpus.empty()) {
+    plan planned = detail::make_plan(work, limits, on_host);
+    if (settings_.device == choice::automatic && !on_host.data.needs_cpu)
+      planned.forgone_gain = std::max(gpu_gain(on_host, threads()), 0.0);
+    return planned;
+  }
   for (const int number : limits.gpus) {
     const demand whole = survey(work, work.domain, location::on_gpu(number));
     limits.gpu_memory = std::min(limits.gpu_memory, gpu_budget(number, whole.memory.buffers + whole.memory.tables));
@@ -217,11 +239,16 @@ plan context::make_plan(const job& work) {
 }
 
 void context::run(const job& work, const plan& planned) {
+  if (trial_gain_) {
+    *trial_gain_ += planned.forgone_gain;
+    return;
+  }
   const auto& on_pass = settings_.options.on_pass;
   const bool is_watched = on_pass || settings_.options.on_progress;
   pass_bytes_ = is_watched ? survey(work, work.domain, location::host()).effort.traffic : 0;
   const auto start = on_pass ? clock::now() : clock::time_point{};
   if (!is_dry() && planned.chunks > 0) run_lanes(work, planned);
+  if (!is_dry() && planned.forgone_gain > 0) forgo_gain(planned.forgone_gain);
   for (const std::string& text : inputs_.take_new_notes()) note(text);
   if (!on_pass) return;
   wait_for_primary();
@@ -320,7 +347,7 @@ void context::run_lanes(const job& work, const plan& planned) {
 void context::poll() {
   if (const crew* members = members_) members->check();
   const auto& on_progress = settings_.options.on_progress;
-  if (!on_progress) return;
+  if (!on_progress || trial_gain_) return;
   if (std::this_thread::get_id() == caller_ && clock::now() >= next_poll_) {
     const auto done = static_cast<i64>(i128{pass_bytes_} * chunks_done_ / chunks_);
     if (!on_progress(pass_name_.empty() ? progress{"waiting"} : progress{pass_name_, done, pass_bytes_})) {
@@ -333,7 +360,7 @@ void context::poll() {
 
 void context::note(std::string_view text) const {
   // The client has told what a worker only replays.
-  if (workers_ != nullptr && workers_->is_worker()) return;
+  if (trial_gain_ || (workers_ != nullptr && workers_->is_worker())) return;
   if (settings_.options.on_note) settings_.options.on_note(escaped(text));
 }
 

@@ -43,6 +43,15 @@ class context {
   /// Says that the passes from here on depend on values, which a dry call has had to guess.
   void depend_on_values() { is_guessing_ = is_dry(); }
 
+  /// While the result lives, `auto` may have `passes` plan the whole call in a dry one, to learn whether starting CUDA
+  /// would repay. That happens once at most, and only if one pass leaves the question open.
+  [[nodiscard]] auto foresee_with(const std::function<void(context&)>& passes) {
+    const auto forget = [](context* self) { self->all_passes_ = nullptr; };
+    const bool is_outermost = all_passes_ == nullptr;
+    if (is_outermost) all_passes_ = &passes;
+    return std::unique_ptr<context, decltype(forget)>(is_outermost ? this : nullptr);
+  }
+
   /// The files that the call reads.
   input_set& inputs() { return inputs_; }
 
@@ -90,6 +99,10 @@ class context {
 
   /// Lets this call return with its work enqueued, if the executor has a stream.
   void allow_enqueueing() { may_enqueue_ = settings_.options.stream.has_value(); }
+
+  /// Likewise for a call that returns a new array at `where`, if the executor makes those on its stream.
+  void allow_enqueueing_for_new_array(location where) { may_enqueue_ |= where.is_gpu() && settings_.array_on_stream; }
+
   [[nodiscard]] bool may_enqueue() const { return may_enqueue_; }
 
   /// Ends the call: waits for the primary queue, unless the call only enqueues.
@@ -107,6 +120,12 @@ class context {
   void report(const finding& found) const { settings_.options.on_found(found); }
 
  private:
+  struct as_trial {};
+  context(const context& real, as_trial);
+
+  /// Whether starting CUDA repays, given that a pass would then gain so much.
+  [[nodiscard]] bool repays_start(double gain) const;
+
   queue& primary(int gpu_number);
   void launch_at(location where, const kernel_call& call);
   void wait_for_primary();
@@ -129,6 +148,9 @@ class context {
   executor::state& settings_;
   bool is_dry_;
   bool is_guessing_ = false;
+  std::optional<double> trial_gain_;  ///< Set in a trial, which stays on the CPU and tells the caller nothing.
+  const std::function<void(context&)>* all_passes_ = nullptr;
+  mutable std::optional<double> foreseen_gain_;
   bool may_enqueue_ = false;
   gpu::lease primary_;
   int primary_gpu_ = 0;

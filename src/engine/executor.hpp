@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include <tilewave/array.hpp>
 #include <tilewave/executor.hpp>
 
 #include "core/types.hpp"
@@ -23,6 +24,9 @@ struct __attribute__((visibility("hidden"))) executor::state {
 
   /// `wait` follows every call, so even one that could only enqueue may as well wait for the GPU.
   bool is_always_waited_for = false;
+
+  /// If set, it makes the new arrays on a GPU, in the order of the stream. A call that returns one then only enqueues.
+  std::function<array(dtype, const shape&, int gpu)> array_on_stream;
 
   [[nodiscard]] detail::i64 host_memory() const;
 

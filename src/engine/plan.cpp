@@ -7,6 +7,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "engine/cutter.hpp"
+#include "engine/gpu_gain.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -26,8 +27,6 @@ constexpr i64 smallest_useful_gpu_lane = 512 * kib;  // repays its launches, and
 // Nanoseconds of arithmetic on one core.
 constexpr double least_useful_arithmetic = 4e4;  // repays waking a thread
 constexpr double hopeless_time = 1e11;           // is not worth starting on if nearly all of it is waste
-
-constexpr double cores_in_a_gpu = 500;
 
 i64 chunk_target(location worker, const demand& whole, i64 lanes) {
   if (whole.access.joins_chunks)
@@ -58,7 +57,7 @@ i64 lanes_wanted(const resources& limits, const demand& whole) {
   const auto gpus = std::ssize(limits.gpus);
   if (gpus == 0) return limits.threads;
   if (!whole.data.is_out_of_reach && gpus == 1) return 1;
-  return whole.data.needs_staging ? std::clamp<i64>(limits.threads / gpus, 3, 16) : 4;
+  return whole.data.needs_staging ? std::clamp<i64>(limits.threads / gpus, 3, most_lanes_on_a_gpu) : 4;
 }
 
 }  // namespace
@@ -141,22 +140,6 @@ plan make_plan(const job& work, const resources& limits, const demand& whole) {
       std::clamp(std::min(limits.host_memory / result.lanes, chosen.need.effort.traffic), 4 * kib, largest_staging);
   result.staging = static_cast<i64>(std::bit_floor(static_cast<u64>(result.staging)));
   return result;
-}
-
-bool gpu_is_faster(const demand& whole, int threads, bool cuda_started) {
-  // Bytes a nanosecond, and nanoseconds. docs/performance.md has the measurements.
-  constexpr double host_bandwidth = 100;
-  constexpr double link_bandwidth = 40;
-  const double start = cuda_started ? 4.5e4 : 7e8;
-  const auto bytes = static_cast<double>(whole.effort.traffic);
-  // Threads take time to wake, and many of them share cores.
-  const double arithmetic = std::min(whole.effort.arithmetic, 1e5 + 1.5 * whole.effort.arithmetic / threads);
-  const double cpu_time = std::max(bytes / std::min(core_bandwidth * threads, host_bandwidth), arithmetic);
-  // Few lanes work on the first bytes, and little overlaps with them.
-  const double first = std::min(bytes, double{staged_chunk});
-  const double link_time =
-      first / core_bandwidth + (bytes - first) / std::min(core_bandwidth / 4 * threads, link_bandwidth);
-  return start + link_time + whole.effort.arithmetic / cores_in_a_gpu < cpu_time;
 }
 
 }  // namespace tilewave::detail

@@ -23,6 +23,7 @@ struct plan {
   i64 lane_memory = 0;  ///< Bytes of buffers for each lane.
   i64 staging = 0;      ///< Bytes of pinned memory for each lane.
   demand one_chunk;
+  double forgone_gain = 0;  ///< What a GPU would have gained, if `auto` has only spared itself the start of CUDA.
 
   /// All data is on the one GPU, so the calling thread only enqueues kernels.
   [[nodiscard]] bool is_resident() const { return gpus.size() == 1 && !one_chunk.data.is_out_of_reach; }
@@ -37,8 +38,5 @@ plan make_plan(const job& work, const resources& limits);
 
 /// Likewise, given the demand of the whole job as one chunk on the first of those devices.
 plan make_plan(const job& work, const resources& limits, const demand& whole);
-
-/// Whether a GPU would finish a job on host data sooner than `threads` cores, given its demand as one chunk.
-bool gpu_is_faster(const demand& whole, int threads, bool cuda_started);
 
 }  // namespace tilewave::detail

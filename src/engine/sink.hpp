@@ -73,6 +73,7 @@ void store_at(context& call, const node& input, const sink& output, const shape&
 template <class Fill>
 array filled_array(context& call, dtype type, const shape& lengths, location where, const Fill& fill) {
   array result = call.new_array(type, lengths, where);
+  call.allow_enqueueing_for_new_array(where);
   try {
     fill(result);
     call.finish();

@@ -121,7 +121,9 @@ table compute_table(context& call, const vertex_ptr& result, std::vector<saved_f
 
 image compute(context& call, const vertex_ptr& result, const vertex& beside, std::vector<saved_file> saves) {
   saved_files files(call, std::move(saves));
-  new_image target(home_beside(beside));
+  const location home = home_beside(beside);
+  new_image target(home);
+  call.allow_enqueueing_for_new_array(home);
   graph work = with_result(files, result, &target);
   run_to_end(call, [&] { run_passes(call, work); });
   files.publish();

@@ -1,6 +1,7 @@
 #include "graph/schedule.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
 #include "core/image.hpp"
@@ -247,9 +248,18 @@ lowered lower_tree(context& call, const vertex_ptr& root) {
   return lower(call, root, inputs);
 }
 
-}  // namespace
+/// Takes an image in a dry call, as memory on the host would.
+class no_target final : public output_target {
+ public:
+  const sink& open(context& call, const vertex& image) override {
+    return sink_.emplace(call.allocate(image.image().type, image.image().shape, location::host()));
+  }
 
-std::vector<lowered> run_passes(context& call, graph& work) {
+ private:
+  std::optional<memory_sink> sink_;
+};
+
+std::vector<lowered> run_graph(context& call, graph& work) {
   if (!work.is_tree()) return scheduler(call, work).run();
   const pending_output only{work.outputs[0].target, lower_tree(call, work.outputs[0].value)};
   if (only.target == nullptr) return {only.value};
@@ -261,6 +271,22 @@ std::vector<lowered> run_passes(context& call, graph& work) {
   store_together(call, {&alone, 1}, {}, std::string(only.target->label()));
   only.target->finish();
   return {};
+}
+
+}  // namespace
+
+std::vector<lowered> run_passes(context& call, graph& work) {
+  const std::function<void(context&)> all_passes = [&work](context& trial) {
+    if (std::ranges::any_of(work.places, [](const graph_place& each) { return is_cluster_input(*each.source); }))
+      return;
+    std::deque<no_target> targets;
+    std::vector<graph_output> outputs;
+    for (const graph_output& output : work.outputs) outputs.push_back({output.value, &targets.emplace_back()});
+    graph again(std::move(outputs));
+    run_graph(trial, again);
+  };
+  const auto foresight = call.foresee_with(all_passes);
+  return run_graph(call, work);
 }
 
 }  // namespace tilewave::detail

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "embedding/forms.hpp"
+#include "engine/executor.hpp"
 #include "support/everywhere.hpp"
 
 namespace tilewave::testing {
@@ -22,6 +23,22 @@ TEST(callers_stream, no_form_that_writes_into_gpu_arrays_waits) {
     on.wait();
     EXPECT_EQ(bytes_of(output), each.expected(on_host));
   }
+}
+
+TEST(callers_stream, a_call_does_not_wait_for_a_new_array_that_is_made_on_it) {
+  simulated_gpus machine(1);
+  const array counts = copy(std::vector{3, -1, 2}, location::on_gpu());
+  const array room(dtype::i64, {4}, location::on_gpu());
+  const executor on({.stream = machine.make_stream()});
+  executor::state::of(on).array_on_stream = [&](dtype type, const shape& lengths, int) {
+    return array(view(room.data(), type, lengths), room.owner());
+  };
+  const std::int64_t waits = machine.waits();
+  const array doubled = multiply(counts, 2, arithmetic_options{}, on);
+  EXPECT_EQ(machine.waits(), waits);
+  EXPECT_EQ(doubled.data(), room.data());
+  on.wait();
+  EXPECT_EQ(values_of(doubled), (numbers{6, -2, 4}));
 }
 
 /// Lends the simulated GPU's own memory, and keeps what comes back, as a pool would.

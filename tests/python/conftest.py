@@ -6,6 +6,7 @@ import sysconfig
 import hypothesis
 import pytest
 import tilewave as tw
+from libraries import LIBRARIES
 
 hypothesis.settings.register_profile(
     "quick",
@@ -36,3 +37,11 @@ def device(request):
 def command():
     """TILEWAVE_COMMAND, or the command that pip installed beside this Python."""
     return os.environ.get("TILEWAVE_COMMAND", os.path.join(sysconfig.get_path("scripts"), "tilewave"))
+
+
+@pytest.fixture(params=LIBRARIES)
+def library(request):
+    load, place = LIBRARIES[request.param]
+    if place != "cpu":
+        request.getfixturevalue("gpu")
+    return load(place)

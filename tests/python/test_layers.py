@@ -8,13 +8,14 @@ SOURCES = Path(__file__).parents[2] / "python"
 
 #: The library's internal headers that the compiled module uses, and the files that use each.
 INTERNAL_HEADERS = {
+    "core/device.hpp": {"no_wait.cpp"},
     "core/float_mode.hpp": {"module.cpp", "session.cpp"},
     "core/image.hpp": {"call.cpp"},
     "core/meaning.hpp": {"meaning.cpp", "pipelines.cpp"},
     "core/missing.hpp": {"call.cpp", "lazy.cpp"},
     "core/pixel_mask.hpp": {"value_metadata.cpp"},
     "engine/cluster.hpp": {"session.cpp"},
-    "engine/executor.hpp": {"interchange.cpp", "session.cpp"},
+    "engine/executor.hpp": {"interchange.cpp", "no_wait.cpp", "session.cpp"},
     "graph/foreign.hpp": {"foreign.cpp"},
     "graph/on_workers.hpp": {"cluster.cpp"},
     "operations/calc/formula.hpp": {"lazy.cpp"},
@@ -24,7 +25,7 @@ INTERNAL_HEADERS = {
 #: From the bottom up. A module imports only from the rows before its own.
 LAYERS = [
     "_core _indexing _notes _numbers _options",
-    "_arrays _cuda_interface _foreign _missing _notebook _ordering _progress _reduce",
+    "_arrays _cuda_interface _foreign _missing _no_wait _notebook _ordering _progress _reduce",
     "_described",
     "_table",
     "_signatures",

@@ -45,12 +45,15 @@ class simulated_gpus final : public detail::platform {
   void rule_out(int which, std::string reason) { refusals_[which] = std::move(reason); }
   void make_current(std::optional<int> which) { current_ = which; }
 
+  /// From now on it says that CUDA has yet to start.
+  void stay_unstarted() { is_started_ = false; }
+
   /// Whether a card's default stream has work waiting.
   [[nodiscard]] bool is_default_stream_busy(int which) const;
 
   int gpu_count() override { return static_cast<int>(gpus_.size()); }
   std::string why_no_gpu() override { return "the simulation has none"; }
-  bool is_started() override { return true; }
+  bool is_started() override { return is_started_; }
   location locate(const void* pointer) override;
   std::optional<int> current_gpu() override { return current_; }
   std::string why_unusable(int which) override { return refusals_.contains(which) ? refusals_.at(which) : ""; }
@@ -86,6 +89,7 @@ class simulated_gpus final : public detail::platform {
   std::map<const std::byte*, allocation> allocations_;
   std::map<int, std::string> refusals_;
   std::optional<int> current_;
+  bool is_started_ = true;
   std::vector<std::unique_ptr<stream>> callers_streams_;  ///< First the default stream of each card.
   std::vector<std::unique_ptr<gpu>> gpus_;
   detail::platform* previous_;
