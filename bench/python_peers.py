@@ -32,6 +32,8 @@ class Table:
 
     finish: Work = lambda: None
     is_right: bool = True
+    clock: Callable[[], float] = time.perf_counter
+    turn_seconds: float = 0.15
 
     @classmethod
     def of_device(cls, is_gpu: bool) -> "Table":
@@ -53,17 +55,17 @@ class Table:
                 turn: list[float] = []
                 if taken and taken[-1] < 0.05:
                     self.once(work)  # Its threads have gone to sleep.
-                while len(turn) < 5 and sum(turn) < 0.15:
+                while len(turn) < 5 and sum(turn) < self.turn_seconds:
                     turn.append(self.once(work))
                 taken += turn
         return [statistics.median(taken) for taken in seconds]
 
     def once(self, work: Work) -> float:
         """Freeing the result counts, as allocating it does."""
-        start = time.perf_counter()
+        start = self.clock()
         work()
         self.finish()
-        return time.perf_counter() - start
+        return self.clock() - start
 
     def row(self, name: str, ours: Work, peer: str, theirs: Work, target: float = 0, tolerance: float = 0) -> None:
         # Making the results is also the warm-up.
