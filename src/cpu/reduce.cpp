@@ -17,6 +17,13 @@ template <class Accumulator>
 void add_rows(columns<Accumulator>& state, const value_filter& filter, const typename Accumulator::value_type* row,
               i64 width, i64 stride, i64 rows, i64 first_index) {
   for (i64 i = 0; i < rows; ++i) {
+    if constexpr (HWY_TARGET != HWY_SCALAR && requires { state.add_group(row, width, stride); }) {
+      if (!filter.active && i % row_group == 0 && i + row_group <= rows &&
+          state.add_group(row + i * stride, width, stride)) {
+        i += row_group - 1;
+        continue;
+      }
+    }
     // The filtered loop is right for any filter, and the other is worth its code only with vectors.
     if (filter.active || HWY_TARGET == HWY_SCALAR) {
       state.template add<true>(row + i * stride, width, filter, first_index + i);
@@ -36,7 +43,6 @@ i64 add_front(Accumulator& total, const typename Accumulator::value_type* values
 struct run_locator {
   const locate_kernel& kernel;
 
-  /// Tests a block at a time without branches, and searches only the block that has the value.
   template <class T>
   HWY_NOINLINE void operator()(T) const {
     const reduction_input in = kernel.input;
@@ -48,11 +54,8 @@ struct run_locator {
       if (kernel.found(slot) != 0 || !kernel.wanted<T>(slot, key)) continue;
       const T* const values = reinterpret_cast<const T*>(in.data) + outer * in.outer_stride + line % in.inner;
       const auto matches = [&](T value) { return (ranking_key(value, largest) == key) & in.filter.keeps(value); };
-      i64 i = 0;
-      for (bits_of<T> any = 0; in.length_stride == 1 && i + 256 <= in.length; i += 256) {
-        for (i64 k = 0; k < 256; ++k) any |= matches(values[i + k]) ? 1 : 0;
-        if (any != 0) break;
-      }
+      const T best = extreme_of<T>(~kernel.tallies[slot].inverted_min_key, kernel.tallies[slot].max_key, largest);
+      i64 i = in.length_stride == 1 ? skip_to_tie(values, in.length, best) : 0;
       while (i < in.length && !matches(values[i * in.length_stride])) ++i;
       if (i == in.length) continue;
       kernel.found(slot) = ~static_cast<u64>(kernel.first_position + outer * kernel.outer_step + i * kernel.step);
@@ -115,6 +118,7 @@ class reducer {
     i64 taken = 0;
     if (in_.inner == 1) {
       taken = TW_DISPATCH(add_front<Accumulator>)(head, first, in_.length, in_.filter, kernel_.start_of(outer, 0));
+      if (taken == in_.length) return kernel_.deliver(head, outer, 0);
     }
     const i64 length = in_.length - taken;
     const i64 full_fold =
@@ -130,7 +134,7 @@ class reducer {
       for (i64 k = 0; k < fold; ++k) {
         Accumulator part = state_.at(k * in_.inner + inner);
         if constexpr (requires { part.index; }) {
-          if (part.index != part.none) part.index = part.index * fold + k;
+          if (part.index != part.none) part.index = taken + part.index * fold + k;
         }
         total.merge(part, overflow);
       }

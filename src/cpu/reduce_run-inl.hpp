@@ -7,7 +7,7 @@
 #define TILEWAVE_CPU_REDUCE_RUN_INL
 #endif
 
-#include "cpu/simd-inl.hpp"
+#include "cpu/halves-inl.hpp"
 #include "formula/reduce.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -54,6 +54,30 @@ i64 add_run(integer_accumulator<T, false>& total, const T* values, i64 count, co
   total.sum += static_cast<decltype(total.sum)>(static_cast<i128>(sum) - total_bias);
   return i;
 }
+
+/// A block is short enough that its sums fit narrow lanes.
+template <bool Filtered, class T>
+  requires(!Filtered)
+i64 add_run(integer_accumulator<T, true>& total, const T* values, i64 count, const value_filter&, const place&) {
+  constexpr i64 block = 1024;
+  const i64 whole = count / 64 * 64;
+  for (i64 first = 0; first < whole; first += block) {
+    i32 sum = 0;
+    std::conditional_t<sizeof(T) == 1, i32, u64> squares = 0;
+    prefetch_ahead(values + first, block * i64{sizeof(T)});
+    for (i64 i = first; i < std::min(whole, first + block); ++i) {
+      sum += values[i];
+      if constexpr (sizeof(T) == 1) {
+        squares += values[i] * values[i];
+      } else {
+        squares += static_cast<u64>(static_cast<u32>(i32{values[i]}) * static_cast<u32>(i32{values[i]}));
+      }
+    }
+    total.sum += sum;
+    total.squares += static_cast<u64>(squares);
+  }
+  return whole;
+}
 #endif
 
 template <bool Filtered, class T>
@@ -67,10 +91,9 @@ i64 add_run(extremes_accumulator<T>& total, const T* values, i64 count, const va
   const auto nodata_count = splat(filter.nodata_count);
   auto low = splat(total.low);
   auto high = splat(total.high);
-  i64 i = 0;
-  for (; i + lanes_of(d) <= count; i += lanes_of(d)) {
-    prefetch_ahead(values + i, 1);
-    const auto keys = keys_of<T>(d, hn::LoadU(d, reinterpret_cast<const key*>(values + i)));
+  if (count < lanes_of(d)) return 0;
+  const auto take = [&](const T* next) __attribute__((always_inline)) {
+    const auto keys = keys_of<T>(d, hn::LoadU(d, reinterpret_cast<const key*>(next)));
     auto skipped = hn::Zero(d);
     if constexpr (Filtered) {
       skipped = hn::VecFromMask(
@@ -78,10 +101,60 @@ i64 add_run(extremes_accumulator<T>& total, const T* values, i64 count, const va
     }
     low = hn::Min(low, hn::Or(skipped, keys));
     high = hn::Max(high, hn::AndNot(skipped, keys));
+  };
+  for (i64 i = 0; i < count - lanes_of(d); i += lanes_of(d)) {
+    prefetch_ahead(values + i, 1);
+    take(values + i);
   }
-  for (const key lane : lane_array(d, low)) total.low = std::min<decltype(total.low)>(total.low, lane);
-  for (const key lane : lane_array(d, high)) total.high = std::max<decltype(total.high)>(total.high, lane);
+  // The last vector may take some values a second time.
+  take(values + count - lanes_of(d));
+  key least = std::numeric_limits<key>::max();
+  key greatest = 0;
+  for (const key lane : lane_array(d, low)) least = std::min(least, lane);
+  for (const key lane : lane_array(d, high)) greatest = std::max(greatest, lane);
+  total = {least, greatest};
+  return count;
+}
+
+/// Passes over the whole vectors in which no value's bits, within `mask`, are from `lowest` to `lowest + span`.
+template <class K>
+HWY_NOINLINE i64 skip_other_bits(const K* bits, i64 count, K mask, K lowest, K span) {
+  const hn::ScalableTag<K> d;
+  i64 i = 0;
+  for (; i + lanes_of(d) <= count; i += lanes_of(d)) {
+    const auto above = hn::Sub(hn::And(hn::LoadU(d, bits + i), hn::Set(d, mask)), hn::Set(d, lowest));
+    const auto is_within = hn::Eq(hn::Min(above, hn::Set(d, span)), above);
+    if (!hn::AllFalse(d, is_within)) return i + hn::FindFirstTrue(d, is_within);
+  }
   return i;
+}
+
+/// No value before the position that this returns has the `ranking_key` of `best`.
+template <class T>
+i64 skip_to_tie(const T* values, i64 count, T best) {
+  using key = bits_of<T>;
+  constexpr auto magnitude = static_cast<key>(sign_bit<T> - 1);
+  const auto* const bits = reinterpret_cast<const key*>(values);
+  if constexpr (is_real<T>) {
+    if (is_nan(best))
+      return skip_other_bits<key>(bits, count, magnitude, infinity_bits<T> + 1, magnitude - infinity_bits<T>);
+    if (magnitude_bits(best) == 0) return skip_other_bits<key>(bits, count, magnitude, 0, 0);
+  }
+  return skip_other_bits<key>(bits, count, std::numeric_limits<key>::max(), cast_bits<key>(best), 0);
+}
+
+/// Finds the extreme first, and then its place.
+template <bool Filtered, class T>
+i64 add_run(position_accumulator<T>& total, const T* values, i64 count, const value_filter& filter, const place& at) {
+  extremes_accumulator<T> span;
+  const i64 taken = add_run<Filtered>(span, values, count, filter, at);
+  if (span.low > span.high) return taken;
+  const T best = extreme_of<T>(span.low, span.high, total.largest);
+  const auto wanted = ranking_key(best, total.largest);
+  i64 i = skip_to_tie(values, taken, best);
+  while (ranking_key(values[i], total.largest) != wanted || !filter.keeps(values[i])) ++i;
+  total.offer(wanted, i);
+  return taken;
 }
 
 /// A `short_sum` in every lane.
@@ -99,6 +172,23 @@ struct lane_sums {
 
   HWY_INLINE void try_add(vector value) { rest = hn::Or(rest, add_with_error(low, add_with_error(high, value))); }
   [[nodiscard]] HWY_INLINE bool is_exact() const { return hn::AllTrue(tag{}, hn::Eq(rest, hn::Zero(tag{}))); }
+
+  HWY_INLINE void try_merge(vector other_high, vector other_low) {
+    rest = hn::Or(rest, add_with_error(low, other_low));
+    try_add(other_high);
+  }
+
+  /// Leaves the sum of all lanes in each.
+  HWY_INLINE void try_merge_lanes() {
+#if HWY_TARGET != HWY_SCALAR
+    const hn::RebindToSigned<tag> numbers;
+#pragma GCC unroll 4
+    for (i64 distance = 1; distance < lanes_of(tag{}); distance *= 2) {
+      const auto partners = hn::IndicesFromVec(tag{}, hn::Xor(hn::Iota(numbers, 0), hn::Set(numbers, distance)));
+      try_merge(hn::TableLookupLanes(high, partners), hn::TableLookupLanes(low, partners));
+    }
+#endif
+  }
 
   HWY_INLINE void flush(short_sum& into, wide_sum* overflow) const {
     for (const double part : lane_array(tag{}, high)) into.add(part, overflow);
@@ -131,57 +221,116 @@ HWY_INLINE bool are_close(const float* values, i64 count) {
 }
 
 /// Tries a block at a time in two sets of lanes, and hands a block that does not fit them to the scalar formula.
-template <bool Filtered, class T>
-  requires(std::is_floating_point_v<T>)
-i64 add_run(real_accumulator<T, false>& total, const T* values, i64 count, const value_filter& filter,
+class run_sum {
+ public:
+  /// A block is a multiple of `step` values.
+  static constexpr i64 step = 2 * hn::MaxLanes(lane_sums::tag{});
+  static constexpr i64 longest_block = HWY_TARGET == HWY_SCALAR ? 16 : 16 * step;
+
+  HWY_INLINE run_sum(short_sum& total, wide_sum* overflow)
+      : total_(total), overflow_(overflow), even_(zeros()), odd_(zeros()) {}
+
+  template <class T>
+  HWY_INLINE void add_block(const T* values, i64 count) {
+    const lane_sums::tag d;
+    lane_sums even = even_;
+    lane_sums odd = odd_;
+    bool close = false;
+    if constexpr (std::is_same_v<T, float>) close = are_close(values, count);
+    if (close) {
+      auto first = hn::Zero(d);
+      auto second = hn::Zero(d);
+      for (i64 k = 0; k < count; k += step) {
+        first = hn::Add(first, load_doubles(values + k));
+        second = hn::Add(second, load_doubles(values + k + step / 2));
+      }
+      even.try_add(first);
+      odd.try_add(second);
+    } else {
+      for (i64 k = 0; k < count; k += step) {
+        even.try_add(load_doubles(values + k));
+        odd.try_add(load_doubles(values + k + step / 2));
+      }
+    }
+    if (even.is_exact() && odd.is_exact()) {
+      even_ = even;
+      odd_ = odd;
+      return;
+    }
+    add_slowly(values, count);
+  }
+
+  /// One copy serves all the types whose terms are worked out first.
+  template <class T>
+  HWY_NOINLINE void add_terms(const T* terms, i64 count) {
+    add_block(terms, count);
+  }
+
+  HWY_NOINLINE void flush() {
+    lane_sums all = even_;
+    all.try_merge(odd_.high, odd_.low);
+    all.try_merge_lanes();
+    if (all.is_exact()) {
+      total_.add(hn::GetLane(all.high), overflow_);
+      total_.add(hn::GetLane(all.low), overflow_);
+    } else {
+      even_.flush(total_, overflow_);
+      odd_.flush(total_, overflow_);
+    }
+    even_ = odd_ = zeros();
+  }
+
+ private:
+  /// Starting the lanes afresh lets them follow data whose magnitude drifts.
+  template <class T>
+  HWY_NOINLINE void add_slowly(const T* values, i64 count) {
+    flush();
+    for (i64 k = 0; k < count; ++k) total_.add(values[k], overflow_);
+  }
+
+  static HWY_INLINE lane_sums zeros() {
+    const auto zero = hn::Zero(lane_sums::tag{});
+    return {zero, zero, zero};
+  }
+
+  short_sum& total_;
+  wide_sum* overflow_;
+  lane_sums even_;
+  lane_sums odd_;
+};
+
+/// It stops at the first block of which the filter skips a value.
+template <bool Filtered, class T, bool Deviations>
+i64 add_run(real_accumulator<T, Deviations>& total, const T* values, i64 count, const value_filter& filter,
             const place& at) {
-  const lane_sums::tag d;
-  const i64 lanes = lanes_of(d);
-  const i64 block = HWY_TARGET == HWY_SCALAR ? 16 : 32 * lanes;
-  const lane_sums zeros{hn::Zero(d), hn::Zero(d), hn::Zero(d)};
-  lane_sums even = zeros;
-  lane_sums odd = zeros;
+  run_sum sum(total.sum, at.overflow);
+  const centre middle = at.middle;
+  const i64 whole = count / run_sum::step * run_sum::step;
   i64 i = 0;
-  for (; i + block <= count; i += block) {
+  for (i64 block = 0; i < whole; i += block) {
     const T* const next = values + i;
+    block = std::min(run_sum::longest_block, whole - i);
     prefetch_ahead(next, block * i64{sizeof(T)});
     int skipped = 0;
     if constexpr (Filtered) {
       for (i64 k = 0; k < block; ++k) skipped += filter.keeps(next[k]) ? 0 : 1;
     }
     if (skipped != 0) break;
-    lane_sums next_even = even;
-    lane_sums next_odd = odd;
-    bool close = false;
-    if constexpr (std::is_same_v<T, float>) close = are_close(next, block);
-    if (close) {
-      auto first = hn::Zero(d);
-      auto second = hn::Zero(d);
-      for (i64 k = 0; k < block; k += 2 * lanes) {
-        first = hn::Add(first, load_doubles(next + k));
-        second = hn::Add(second, load_doubles(next + k + lanes));
-      }
-      next_even.try_add(first);
-      next_odd.try_add(second);
+    if constexpr (std::is_floating_point_v<T> && !Deviations) {
+      sum.add_block(next, block);
     } else {
-      for (i64 k = 0; k < block; k += 2 * lanes) {
-        next_even.try_add(load_doubles(next + k));
-        next_odd.try_add(load_doubles(next + k + lanes));
+      alignas(cache_line) std::conditional_t<Deviations, double, float> terms[run_sum::longest_block];
+      if constexpr (Deviations) {
+        for (i64 k = 0; k < block; ++k) terms[k] = total.template term<false>(next[k], filter, middle);
+      } else if constexpr (std::is_same_v<T, half>) {
+        widen_halves(next, block, terms);
+      } else {
+        for (i64 k = 0; k < block; ++k) terms[k] = to_float(next[k]);
       }
+      sum.add_terms(terms, block);
     }
-    if (next_even.is_exact() && next_odd.is_exact()) {
-      even = next_even;
-      odd = next_odd;
-      continue;
-    }
-    // Starting the lanes afresh lets them follow data whose magnitude drifts.
-    even.flush(total.sum, at.overflow);
-    odd.flush(total.sum, at.overflow);
-    even = odd = zeros;
-    for (i64 k = 0; k < block; ++k) total.sum.add(next[k], at.overflow);
   }
-  even.flush(total.sum, at.overflow);
-  odd.flush(total.sum, at.overflow);
+  sum.flush();
   return i;
 }
 

@@ -15,6 +15,9 @@ class reducing : public everywhere {
     if (random() % 3 == 0) options.nodata = to_scalar(one_of(random, values), type);
     return options;
   }
+
+  void check_lines(const array& input, int index, const numbers& values, const reduce_options& options,
+                   const executor& on);
 };
 TILEWAVE_RUN_EVERYWHERE(reducing);
 
@@ -127,54 +130,88 @@ TEST_P(reducing, stacks_of_large_planes_give_each_pixels_extremes) {
   }
 }
 
+void reducing::check_lines(const array& input, int index, const numbers& values, const reduce_options& options,
+                           const executor& on) {
+  const dtype type = input.type();
+  const shape lengths = input.shape();
+  SCOPED_TRACE(to_string(lengths) + " " + std::string(to_string(type)) + " along " + std::to_string(index));
+
+  std::int64_t inner = 1;
+  for (int i = index + 1; i < lengths.rank(); ++i) inner *= lengths[i];
+  std::vector<reference> lines;
+  for (std::int64_t i = 0; i < lengths.count() / lengths[index]; ++i) {
+    numbers line;
+    for (std::int64_t k = 0; k < lengths[index]; ++k)
+      line.push_back(values[static_cast<std::size_t>((i / inner * lengths[index] + k) * inner + i % inner)]);
+    lines.emplace_back(line, type, options);
+  }
+  const auto column = [&](auto member) {
+    numbers all;
+    for (const reference& line : lines) all.push_back(static_cast<number>(line.*member));
+    return all;
+  };
+
+  const axis along{random() % 2 == 0 ? index : index - lengths.rank()};
+  EXPECT_TRUE(same_values(values_of(sum(input, along, options, on)),
+                          is_float(type) ? column(&reference::sum) : column(&reference::whole_sum)));
+  EXPECT_TRUE(same_values(values_of(mean(input, along, options, on)), column(&reference::mean)));
+  const auto [lows, highs] = minmax(input, along, options, on);
+  EXPECT_TRUE(same_values(values_of(lows), column(&reference::min)));
+  const array written = any_output(type, highs.shape());
+  max(input, along, written, options, on);
+  EXPECT_TRUE(same_values(values_of(written), column(&reference::max)));
+  const array spreads = stddev(input, along, options, on);
+  EXPECT_EQ(bytes_of(spreads), bytes_of(stddev(make_array(type, lengths, values), along, options, plain_cpu())));
+  EXPECT_TRUE(nearly(values_of(spreads), column(&reference::stddev)));
+  if (std::any_of(lines.begin(), lines.end(), [](const reference& line) { return line.argmin < 0; })) {
+    EXPECT_TRUE(refuses("skipped", [&] { argmin(input, along, options, on); }));
+    return;
+  }
+  EXPECT_TRUE(same_values(values_of(argmin(input, along, options, on)), column(&reference::argmin)));
+  EXPECT_TRUE(same_values(values_of(argmax(input, along, options, on)), column(&reference::argmax)));
+}
+
+/// Sums of 64-bit integers stay in range.
+numbers summable_values(random_source& random, dtype type, std::int64_t count) {
+  numbers values = random_values(random, type, count, any_flavour(random));
+  if (size_of(type) == 8 && !is_float(type)) {
+    for (number& value : values) value = std::trunc(value / 65536);
+  }
+  return values;
+}
+
 TEST_P(reducing, each_line_of_an_axis_matches_the_reference) {
   repeat(110, [&] {
     const dtype type = one_of(random, all_types);
     const shape lengths = any_shape(static_cast<int>(between(random, 1, 4)), 30000);
     const auto index = static_cast<int>(between(random, 0, lengths.rank() - 1));
-    numbers values = random_values(random, type, lengths.count(), any_flavour(random));
-    if (size_of(type) == 8 && !is_float(type)) {
-      for (number& value : values) value = std::trunc(value / 65536);
-    }
+    const numbers values = summable_values(random, type, lengths.count());
     const array input = scattered(make_array(type, lengths, values));
     const reduce_options options = any_options(type, values);
-    const executor on = any_budget();
-    SCOPED_TRACE(to_string(lengths) + " " + std::string(to_string(type)) + " along " + std::to_string(index));
-
-    std::int64_t inner = 1;
-    for (int i = index + 1; i < lengths.rank(); ++i) inner *= lengths[i];
-    std::vector<reference> lines;
-    for (std::int64_t i = 0; i < lengths.count() / lengths[index]; ++i) {
-      numbers line;
-      for (std::int64_t k = 0; k < lengths[index]; ++k)
-        line.push_back(values[static_cast<std::size_t>((i / inner * lengths[index] + k) * inner + i % inner)]);
-      lines.emplace_back(line, type, options);
-    }
-    const auto column = [&](auto member) {
-      numbers all;
-      for (const reference& line : lines) all.push_back(static_cast<number>(line.*member));
-      return all;
-    };
-
-    const axis along{random() % 2 == 0 ? index : index - lengths.rank()};
-    EXPECT_TRUE(same_values(values_of(sum(input, along, options, on)),
-                            is_float(type) ? column(&reference::sum) : column(&reference::whole_sum)));
-    EXPECT_TRUE(same_values(values_of(mean(input, along, options, on)), column(&reference::mean)));
-    const auto [lows, highs] = minmax(input, along, options, on);
-    EXPECT_TRUE(same_values(values_of(lows), column(&reference::min)));
-    const array written = any_output(type, highs.shape());
-    max(input, along, written, options, on);
-    EXPECT_TRUE(same_values(values_of(written), column(&reference::max)));
-    const array spreads = stddev(input, along, options, on);
-    EXPECT_EQ(bytes_of(spreads), bytes_of(stddev(make_array(type, lengths, values), along, options, plain_cpu())));
-    EXPECT_TRUE(nearly(values_of(spreads), column(&reference::stddev)));
-    if (std::any_of(lines.begin(), lines.end(), [](const reference& line) { return line.argmin < 0; })) {
-      EXPECT_TRUE(refuses("skipped", [&] { argmin(input, along, options, on); }));
-      return;
-    }
-    EXPECT_TRUE(same_values(values_of(argmin(input, along, options, on)), column(&reference::argmin)));
-    EXPECT_TRUE(same_values(values_of(argmax(input, along, options, on)), column(&reference::argmax)));
+    check_lines(input, index, values, options, any_budget());
   });
+}
+
+TEST_P(reducing, rows_and_columns_that_fill_several_vectors_match_the_reference) {
+  repeat(2, [&] {
+    for (const dtype type : all_types) {
+      const shape lengths{between(random, 8, 20), between(random, 64, 330)};
+      const numbers values = summable_values(random, type, lengths.count());
+      const array input = copy(make_array(type, lengths, values), home());
+      for (const int index : {0, 1}) check_lines(input, index, values, {}, device());
+    }
+  });
+}
+
+TEST_P(reducing, columns_of_floats_keep_bits_that_a_double_would_lose) {
+  for (int gap = 20; gap < 36; ++gap) {
+    const number small = std::ldexp(1 + 0x1p-23L, -gap);
+    numbers values;
+    for (const number value : {small, 1.9375L, 1.9375L, 1.9375L, 1.9375L, 1.9375L, 1.9375L, 1.9375L, -13.5625L})
+      values.insert(values.end(), 64, value);
+    const array input = copy(make_array(dtype::f32, {9, 64}, values), home());
+    EXPECT_EQ(values_of(sum(input, axis{0}, {}, device())), numbers(64, small)) << gap;
+  }
 }
 
 TEST_P(reducing, sums_are_exact_where_others_round_or_wrap) {
