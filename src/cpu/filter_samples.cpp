@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "cpu/filter_samples.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd-inl.hpp"
+#include "cpu/halves-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilewave::detail::HWY_NAMESPACE {
@@ -35,6 +35,10 @@ void read_reals(const row_converter& how, const std::byte* from, i64 count, std:
     if (whole == count) return;
   }
 #endif
+  if constexpr (std::is_same_v<V, float> && std::is_same_v<T, half>) {
+    if (!how.form.has_nodata)
+      return widen_halves(reinterpret_cast<const half*>(from), count, reinterpret_cast<float*>(to));
+  }
   if (!how.form.has_nodata) return map_row<T, V>(from, count, to, [](T sample) { return real_of<V>(sample); });
   map_row<T, V>(from, count, to, [nodata = how.form.nodata_as<T>()](T sample) { return real_of<V>(sample, nodata); });
 }
@@ -57,6 +61,10 @@ void write_reals(const row_converter& how, const std::byte* from, i64 count, std
     }
   }
 #endif
+  if constexpr (std::is_same_v<V, float> && std::is_same_v<T, half>) {
+    if (!how.form.has_nodata)
+      return narrow_to_halves(reinterpret_cast<const float*>(from), count, reinterpret_cast<half*>(to));
+  }
   map_row<V, T>(from, count, to, [missing = how.form.missing<T>()](V value) { return sample_of(value, missing); });
 }
 
@@ -85,9 +93,13 @@ void choose_conversion(row_converter& how, filter_math math, bool reads) {
 
 template <class T>
 HWY_NOINLINE void subtract_row(const sample_form& form, const T* __restrict samples, i64 count, T* __restrict row) {
-  const bool has_nodata = form.has_nodata;
   const T missing = form.missing<T>();
-  for (i64 i = 0; i < count; ++i) row[i] = above_background(samples[i], row[i], has_nodata, missing);
+  // The compiler uses vectors only where `has_nodata` is a constant.
+  if (form.has_nodata) {
+    for (i64 i = 0; i < count; ++i) row[i] = above_background(samples[i], row[i], true, missing);
+  } else {
+    for (i64 i = 0; i < count; ++i) row[i] = above_background(samples[i], row[i], false, missing);
+  }
 }
 
 void subtract(const difference_kernel& kernel) {

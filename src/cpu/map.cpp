@@ -6,12 +6,14 @@
 #include <vector>
 
 #include "cpu/map_bytes.hpp"
+#include "cpu/map_directly.hpp"
 #include "cpu/targets.hpp"
 #include "formula/chain.hpp"
 
 #define HWY_TARGET_INCLUDE "cpu/map.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/halves-inl.hpp"
 #include "cpu/interleave-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -25,7 +27,9 @@ struct to_held_values {
 
   template <class T>
   HWY_NOINLINE void operator()(T) const {
-    if constexpr (can_read<V, T>) {
+    if constexpr (std::is_same_v<V, float> && std::is_same_v<T, half>) {
+      widen_halves(reinterpret_cast<const half*>(from), count, to);
+    } else if constexpr (can_read<V, T>) {
       const auto* const source = reinterpret_cast<const T*>(from);
       V* const target = to;
       const i64 end = count;
@@ -43,7 +47,9 @@ struct from_held_values {
 
   template <class T>
   HWY_NOINLINE void operator()(T) const {
-    if constexpr (can_hold<V, T>) {
+    if constexpr (std::is_same_v<V, float> && std::is_same_v<T, half>) {
+      narrow_to_halves(from, count, reinterpret_cast<half*>(to));
+    } else if constexpr (can_hold<V, T>) {
       const V* const source = from;
       auto* const target = reinterpret_cast<T*>(to);
       const i64 end = count;
@@ -278,6 +284,9 @@ void tabulate(const map_kernel<V>& kernel, const byte_run& bytes, u8 (&table)[25
 
 template <class V>
 void map_kernel<V>::on_cpu() const {
+  if constexpr (!std::is_same_v<V, i128>) {
+    if (try_mapping_directly(*this)) return;
+  }
   if (has_gaps()) return run_in_strips(*this);
   const byte_run bytes{reinterpret_cast<const u8*>(input.data), reinterpret_cast<u8*>(output), runs * run_length,
                        bypass_cache};

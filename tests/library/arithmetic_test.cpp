@@ -87,6 +87,41 @@ TEST_P(calculating, numbers_are_not_converted_first) {
   });
 }
 
+TEST_P(calculating, steps_within_one_type_round_once_and_saturate) {
+  for (const dtype type : {dtype::u8, dtype::u16, dtype::i16, dtype::f16, dtype::f32, dtype::f64}) {
+    for (int op = 0; op < 4; ++op) {
+      const std::int64_t count = between(random, 1000, 1100);
+      const numbers a = random_values(random, type, count, op % 2 == 0 ? flavour::special : flavour::spread);
+      const numbers b = random_values(random, type, count, op < 2 ? flavour::special : flavour::spread);
+      numbers with_array;
+      numbers with_number;
+      for (std::size_t i = 0; i < a.size(); ++i) {
+        with_array.push_back(reference(op, a[i], b[i], !is_float(type), type));
+        with_number.push_back(reference(op, a[i], 100, !is_float(type), type));
+      }
+      SCOPED_TRACE(std::string(to_string(type)) + " op " + std::to_string(op));
+      const array room(type, {count + 64}, home());
+      const view output = room.sliced(0, between(random, 0, 63), count);
+      apply(op, placed(type, {count}, a), placed(type, {count}, b), output, device());
+      EXPECT_TRUE(same_values(values_of(output), with_array));
+      apply(op, placed(type, {count}, a), 100, output, device());
+      EXPECT_TRUE(same_values(values_of(output), with_number));
+    }
+  }
+}
+
+TEST_P(calculating, arrays_larger_than_the_caches_are_added_to_their_ends) {
+  if (has_gpu()) GTEST_SKIP() << "only a CPU writes around its caches";
+  std::vector<float> values((3 << 20) + 7);
+  for (float& value : values) value = static_cast<float>(random() % 1000);
+  const std::vector<float> reversed(values.rbegin(), values.rend());
+  std::vector<float> expected(values.size());
+  std::ranges::transform(values, reversed, expected.begin(), std::plus{});
+  std::vector<float> sums(values.size());
+  add(values, const_view(reversed), sums, device());
+  EXPECT_TRUE(sums == expected);
+}
+
 TEST_P(calculating, integers_divided_by_an_array_give_floats) {
   const array top = placed(dtype::u16, {2}, {1000, 1400});
   const array bottom = placed(dtype::u16, {2}, {2000, 2100});
