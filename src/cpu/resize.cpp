@@ -1,7 +1,8 @@
-// Each row of the result is one sum down the input's rows, which is contiguous, and one across it, which gathers.
+// Each row of the result is one sum down the input's rows, which is contiguous, and one across it.
 
 #include <vector>
 
+#include "cpu/row_sums.hpp"
 #include "cpu/targets.hpp"
 #include "kernels/resample.hpp"
 
@@ -12,62 +13,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace tilewave::detail::HWY_NAMESPACE {
-
-/// The sums across a row for some columns of the result.
-template <class V>
-class column_block {
- public:
-  HWY_NOINLINE column_block(const resize_kernel& kernel, i64 left, i64 width)
-      : first_pixel(kernel.spans[left].first), results(width * kernel.samples), padded_(round_up(results, 16)) {
-    const resize_span* const spans = kernel.spans + left;
-    for (i64 x = 0; x < width; ++x) {
-      taps_ = std::max<i64>(taps_, spans[x].count);
-      inputs = std::max(inputs, (spans[x].first + spans[x].count - first_pixel) * kernel.samples);
-    }
-    // A short span's spare taps read a zero past the line.
-    line.resize(static_cast<std::size_t>(inputs + 1));
-    sums.resize(static_cast<std::size_t>(padded_));
-    indices_.resize(static_cast<std::size_t>(taps_ * padded_), static_cast<index>(inputs));
-    weights_.resize(indices_.size());
-    for (i64 x = 0; x < width; ++x) {
-      const span_weights<V> across(spans[x], kernel.inner_across);
-      for (int k = 0; k < across.count; ++k) {
-        for (i64 s = 0; s < kernel.samples; ++s) {
-          const auto at = static_cast<std::size_t>(k * padded_ + x * kernel.samples + s);
-          indices_[at] = static_cast<index>((spans[x].first + k - first_pixel) * kernel.samples + s);
-          weights_[at] = across[k];
-        }
-      }
-    }
-  }
-
-  HWY_NOINLINE void sum_across() {
-    const hn::ScalableTag<V> d;
-    const hn::RebindToSigned<decltype(d)> index_d;
-    for (i64 i = 0; i < padded_; i += lanes_of(d)) {
-      auto sum = hn::Zero(d);
-      for (i64 at = i; at < taps_ * padded_; at += padded_) {
-        sum = sum + hn::LoadU(d, weights_.data() + at) *
-                        hn::GatherIndex(d, line.data(), hn::LoadU(index_d, indices_.data() + at));
-      }
-      hn::StoreU(sum, d, sums.data() + i);
-    }
-  }
-
-  i64 first_pixel;
-  i64 inputs = 0;
-  i64 results;
-  std::vector<V> line;  ///< The sums down the input's columns.
-  std::vector<V> sums;
-
- private:
-  using index = hwy::MakeSigned<V>;
-
-  i64 padded_;
-  i64 taps_ = 0;
-  std::vector<index> indices_;
-  std::vector<V> weights_;
-};
 
 /// Calls `function` with the number of samples, as a constant where that lets the compiler use vectors for a common
 /// case.
@@ -133,6 +78,58 @@ HWY_NOINLINE void store_row(sample_rules<R, V> rules, const V* __restrict sums, 
   for (i64 i = 0; i < count; ++i) row[i] = rules.result(sums[i]);
 }
 
+template <class D, class T>
+HWY_INLINE hn::Vec<D> load_reals(D d, const T* from) {
+  const auto samples = hn::LoadU(hn::Rebind<T, D>{}, from);
+  if constexpr (is_real<T>) {
+    return hn::PromoteTo(d, samples);
+  } else {
+    return hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<D>{}, samples));
+  }
+}
+
+/// Keeps the sums in registers for the commonest samples. Returns false for the others.
+template <class T, class V>
+HWY_INLINE bool try_summing_down(const resize_kernel& kernel, const std::byte* top, const span_weights<V>& down,
+                                 i64 count, V* line) {
+  if constexpr (std::is_same_v<T, u8> || std::is_same_v<T, u16> || std::is_same_v<T, float>) {
+    const hn::ScalableTag<V> d;
+    const i64 lanes = lanes_of(d);
+    const i64 stride = kernel.from_row;
+    if (kernel.alpha || kernel.has_nodata || count < lanes) return false;
+    const auto first = hn::Set(d, down.first);
+    const auto inner = hn::Set(d, down.inner);
+    const auto last = hn::Set(d, down.last);
+    for (i64 next = 0, rows = down.count; next < count; next += lanes) {
+      const i64 i = std::min(next, count - lanes);
+      const auto row = [&](i64 k) HWY_ATTR {
+        const T* const from = reinterpret_cast<const T*>(top + k * stride) + i;
+        prefetch<cache_level::second>(from, rows * stride);
+        return load_reals(d, from);
+      };
+      auto sum = hn::Zero(d) + first * row(0);
+      for (i64 k = 1; k + 1 < rows; ++k) sum = sum + inner * row(k);
+      hn::StoreU(rows > 1 ? sum + last * row(rows - 1) : sum, d, line + i);
+    }
+    return true;
+  }
+  return false;
+}
+
+template <class V>
+HWY_NOINLINE row_sums<V> sums_across(const resize_kernel& kernel, i64 left, i64 width) {
+  const std::span spans(kernel.spans + left, static_cast<std::size_t>(width));
+  const int most = std::ranges::max(spans, {}, &resize_span::count).count;
+  std::vector<line_taps> runs;
+  std::vector<V> weights(static_cast<std::size_t>(width * most));
+  for (const resize_span& span : spans) {
+    const span_weights<V> across(span, kernel.inner_across);
+    for (int k = 0; k < across.count; ++k) weights[runs.size() * most + k] = across[k];
+    runs.push_back({span.first, span.count});
+  }
+  return {runs, weights.data(), most, kernel.samples};
+}
+
 template <class T>
 void resize_as(const resize_kernel& kernel) {
   using V = resize_real<T>;
@@ -140,22 +137,30 @@ void resize_as(const resize_kernel& kernel) {
   const rectangle& all = kernel.target;
   const i64 step = std::max<i64>(block_samples / kernel.samples / 64 * 64, 1 + block_samples / 16 / kernel.samples);
   for (i64 left = 0; left < all.width; left += step) {
-    column_block<V> block(kernel, left, std::min(step, all.width - left));
-    for (i64 row = 0; row < kernel.planes() * all.height; ++row) {
-      const i64 plane = row / all.height;
-      const i64 y = row % all.height;
-      const resize_span lines = kernel.spans[all.width + y];
-      const span_weights<V> down(lines, kernel.inner_down);
-      std::ranges::fill(block.line, V{0});
-      for (int k = 0; k < down.count; ++k) {
-        add_row(kernel, kernel.source_pixel<T>(kernel.source_plane(plane), block.first_pixel, i64{lines.first} + k),
-                down[k], block.inputs, block.line.data());
+    const row_sums<V> block = sums_across<V>(kernel, left, std::min(step, all.width - left));
+    for (i64 plane = 0; plane < kernel.planes(); ++plane) {
+      const std::byte* const input = kernel.source_plane(plane);
+      for (i64 top = 0; top < all.height; top += block.rows) {
+        const i64 rows = std::min(block.rows, all.height - top);
+        for (i64 y = 0; y < rows; ++y) {
+          const resize_span lines = kernel.spans[all.width + top + y];
+          const span_weights<V> down(lines, kernel.inner_down);
+          const auto row = [&](i64 k) { return kernel.source_pixel<T>(input, block.first_pixel, lines.first + k); };
+          V* const line = reinterpret_cast<V*>(block.lines[y]);
+          if (try_summing_down<T>(kernel, reinterpret_cast<const std::byte*>(row(0)), down, block.inputs, line))
+            continue;
+          std::fill_n(line, block.inputs, V{0});
+          for (int k = 0; k < down.count; ++k) add_row(kernel, row(k), down[k], block.inputs, line);
+        }
+        block.add_up(false);
+        for (i64 y = 0; y < rows; ++y) {
+          V* const sums = reinterpret_cast<V*>(block.sums[y]);
+          if (kernel.alpha) unweigh_row<T>(kernel.samples, block.results, sums);
+          kernel.with_result_rules<T>([&]<class R>(const sample_rules<R, V>& rules) {
+            store_row(rules, sums, block.results, kernel.target_pixel<R>(plane, all.x + left, all.y + top + y));
+          });
+        }
       }
-      block.sum_across();
-      if (kernel.alpha) unweigh_row<T>(kernel.samples, block.results, block.sums.data());
-      kernel.with_result_rules<T>([&]<class R>(const sample_rules<R, V>& rules) {
-        store_row(rules, block.sums.data(), block.results, kernel.target_pixel<R>(plane, all.x + left, all.y + y));
-      });
     }
   }
 }

@@ -4,6 +4,7 @@
 #include "kernels/warp.hpp"
 
 #include <memory>
+#include <vector>
 
 #include "cpu/targets.hpp"
 
@@ -326,8 +327,43 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace tilewave::detail {
+namespace {
+
+/// For the nearest pixels of a map that only scales and shifts. All rows take the same columns, and some are the same.
+template <class K>
+void pick_columns(const warp_kernel& kernel) {
+  const rectangle& source = kernel.source;
+  const rectangle& target = kernel.target;
+  const i64 step = std::max<i64>(8192 / kernel.samples, 1);
+  std::vector<i64> places;
+  for (i64 left = target.x; left < target.right(); left += step) {
+    places.clear();
+    for (i64 x = left; x < std::min(left + step, target.right()); ++x) {
+      const i64 column = clamped(kernel.map.u.at(x, target.y) >> position_bits, source.x, source.right() - 1);
+      for (i64 s = 0; s < kernel.samples; ++s) places.push_back((column - source.x) * kernel.samples + s);
+    }
+    for (i64 plane = 0; plane < kernel.planes(); ++plane) {
+      const K* earlier = nullptr;
+      for (i64 y = target.y; y < target.bottom(); ++y) {
+        const K* const row =
+            kernel.find_pixel<K>(kernel.source_plane(plane), source.x, kernel.map.v.at(left, y) >> position_bits);
+        K* to = kernel.target_pixel<K>(plane, left, y);
+        if (std::exchange(earlier, row) == row) {
+          std::copy_n(kernel.target_pixel<K>(plane, left, y - 1), places.size(), to);
+          continue;
+        }
+#pragma GCC unroll 8
+        for (const i64 place : places) *to++ = row[place];
+      }
+    }
+  }
+}
+
+}  // namespace
 
 void warp_kernel::on_cpu() const {
+  if (nearest && repeats_edge && source.width > 0 && map.u.along_y == 0 && map.v.along_x == 0)
+    return with_width(size_of(type), [this]<class K>(K) { pick_columns<K>(*this); });
   // A tile costs as much as a few dozen single pixels.
   if (target.width * target.height >= 32 && TW_DISPATCH(warp_in_tiles)(*this)) return;
   with_type(type, [&]<class T>(T) {

@@ -1,10 +1,11 @@
-// Each result is a fold of whole rows. Where the inner axis is short, many lines are turned to make such rows.
+// Each result is a fold of whole rows. Where the inner axis is short, sums go along the lines if that is
+// quick, and otherwise many lines are turned to make such rows.
 
 #include "kernels/weigh_lines.hpp"
 
 #include <algorithm>
 
-#include "cpu/filter_rows.hpp"
+#include "cpu/row_sums.hpp"
 #include "kernels/copy.hpp"
 
 namespace tilewave::detail {
@@ -40,7 +41,26 @@ class line_weigher {
     }
   }
 
-  void along_rows() {
+  template <class V>
+  bool try_along_rows() {
+    constexpr i64 step = 512;
+    const std::span runs(kernel_.taps, static_cast<std::size_t>(kernel_.count));
+    if (runs.empty() || !row_sums<V>::is_quick(runs, kernel_.inner)) return false;
+    for (i64 first = 0; first < kernel_.count; first += step) {
+      const row_sums<V> block(runs.subspan(first, std::min(step, kernel_.count - first)),
+                              reinterpret_cast<const V*>(kernel_.weights) + first * kernel_.most_taps,
+                              kernel_.most_taps, kernel_.inner);
+      for (i64 top = 0; top < kernel_.outer; top += block.rows) {
+        const i64 rows = std::min(block.rows, kernel_.outer - top);
+        for (i64 y = 0; y < rows; ++y) reader_(source_at(top + y, block.first_pixel), block.inputs, block.lines[y]);
+        block.add_up(true);
+        for (i64 y = 0; y < rows; ++y) writer_(block.sums[y], block.results, result_at(top + y, first));
+      }
+    }
+    return true;
+  }
+
+  void along_turned_rows() {
     const i64 inner = kernel_.inner;
     const i64 most_lines = std::max<i64>(kernel_.most_taps > 1024 ? 1 : 64 / inner, 1);
     const i64 most_results = 256;
@@ -109,7 +129,9 @@ class line_weigher {
 
 void weigh_lines_kernel::on_cpu() const {
   line_weigher lines(*this);
-  inner >= 32 ? lines.down_rows() : lines.along_rows();
+  if (inner >= 32) return lines.down_rows();
+  const bool is_done = math == filter_math::single_sum ? lines.try_along_rows<float>() : lines.try_along_rows<double>();
+  if (!is_done) lines.along_turned_rows();
 }
 
 }  // namespace tilewave::detail

@@ -73,6 +73,52 @@ TEST_P(resizing, gives_the_same_bits_for_special_values) {
   });
 }
 
+TEST_P(resizing, takes_the_nearest_pixel) {
+  repeat(20, [&] {
+    const scene input = any_scene(random, 5000, flavour::special);
+    // With these sides, no pixel's centre lies on an edge of the input's.
+    const auto side = [&](std::int64_t old) { return 2 * old * between(random, 1, 2); };
+    const plane_size size{side(input.width), random() % 2 == 0 ? input.height : side(input.height)};
+    numbers expected;
+    for (std::int64_t row = 0; row < input.planes * size.height; ++row) {
+      for (std::int64_t x = 0; x < size.width; ++x) {
+        const number* const pixel = input.pixel(row / size.height, x * input.width / size.width,
+                                                row % size.height * input.height / size.height);
+        expected.insert(expected.end(), pixel, pixel + input.samples);
+      }
+    }
+    const pipeline steps = pipeline{}.resize({.size = size, .interpolation = interpolation::nearest});
+    EXPECT_TRUE(same_values(values_of(image_of(steps, input).samples()), expected));
+  });
+}
+
+TEST_P(resizing, a_cubic_follows_the_formula_along_wide_rows) {
+  repeat(20, [&] {
+    const dtype type = one_of<dtype>(random, {dtype::u8, dtype::i16, dtype::f32});
+    const std::int64_t samples = between(random, 1, 5);
+    const std::int64_t from = between(random, 20, 700);
+    const std::int64_t to = one_of<std::int64_t>(random, {from / 7, from / 3, from - 3, 2 * from + 1});
+    const numbers values = random_values(random, type, 5 * from * samples, flavour::few);
+    const number scale = static_cast<number>(from) / to;
+    numbers expected;
+    for (std::int64_t i = 0; i < 5 * to * samples; ++i) {
+      const number centre = (i / samples % to + 0.5L) * scale;
+      number sum = 0;
+      number total = 0;
+      for (auto x = std::max<std::int64_t>(std::llround(centre) - 22, 0); x < from && x < centre + 22; ++x) {
+        const number t = std::abs(x + 0.5L - centre) / std::max(scale, 1.0L);
+        const number weight = t < 1 ? 1 - t * t * (2.5L - 1.5L * t) : t < 2 ? (1 - t) * (2 - t) * (2 - t) / 2 : 0;
+        sum += weight * values[(i / samples / to * from + x) * samples + i % samples];
+        total += weight;
+      }
+      expected.push_back(std::clamp(sum / total, lowest(type), highest(type)));
+    }
+    const pipeline steps = pipeline{}.resize({.size = {to, 5}, .interpolation = interpolation::cubic});
+    EXPECT_TRUE(same_values(result_of(steps, type, {5, from, samples}, values, {.axes = "yxs", .alpha = false}),
+                            expected, is_float(type) ? 1e-5 : 0.501));
+  });
+}
+
 TEST_P(resizing, weights_colour_by_alpha) {
   EXPECT_EQ(result_of(pipeline{}.resize({{1, 1}}), dtype::u8, {1, 2, 4}, {255, 255, 255, 255, 0, 0, 0, 0}),
             (numbers{255, 255, 255, 128}));
