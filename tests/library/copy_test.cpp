@@ -55,6 +55,24 @@ TEST_P(copying, reads_any_view_as_its_strides_say) {
   });
 }
 
+TEST_P(copying, packs_small_pixels_that_are_reversed_spaced_or_reordered) {
+  repeat(100, [&] {
+    const dtype type = one_of<dtype>(random, {dtype::u8, dtype::u8, dtype::u16, dtype::u32});
+    const shape lengths{between(random, 1, 3), between(random, 2, 90), between(random, 1, 5)};
+    const std::vector<std::uint8_t> bytes =
+        bytes_of(make_array(type, lengths, random_values(random, type, lengths.count())));
+    const_view pixels(bytes.data(), type, lengths);
+    for (const int axis : {1, 2}) {
+      const auto step = one_of<std::int64_t>(random, {1, 1, -1, -1, 2, -2});
+      const std::int64_t count = std::max<std::int64_t>(lengths[axis] / std::abs(step) - between(random, 0, 1), 1);
+      pixels = pixels.sliced(axis, step > 0 ? 0 : lengths[axis] - 1, count, step);
+    }
+    std::vector<std::uint8_t> packed(static_cast<std::size_t>(pixels.size() * size_of(type)));
+    copy(pixels, view(packed.data(), type, pixels.shape()), device());
+    EXPECT_EQ(packed, walk(pixels));
+  });
+}
+
 TEST_P(copying, leaves_the_gaps_of_a_strided_output_alone) {
   const array target = copy(make_array(dtype::u8, {3, 5}, numbers(15, 9)), home());
   copy(make_array(dtype::u8, {3, 2}, {1, 2, 3, 4, 5, 6}), target.sliced(1, 1, 2, 2), device());

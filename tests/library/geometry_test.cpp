@@ -65,6 +65,17 @@ TEST_P(rearranging, crops_flips_and_picks_exactly) {
   });
 }
 
+TEST_P(rearranging, picks_samples_in_falling_order) {
+  for (const std::int64_t samples : {3, 4, 6}) {
+    shape lengths{3, 41, samples};
+    const numbers values = random_values(random, dtype::u8, lengths.count());
+    const std::vector<std::int64_t> indices = counting(samples / 2 + 1, 3, -1);
+    const numbers found =
+        result_of(pipeline{}.pick('s', indices), dtype::u8, lengths, values, {.axes = "yxs", .alpha = false});
+    EXPECT_EQ(found, taken(values, lengths, 2, indices));
+  }
+}
+
 pipeline any_step(random_source& random, pipeline steps, const image_info& input, std::int64_t kind) {
   const auto length_of = [&](char name) { return input.shape[static_cast<int>(input.axes.find(name))]; };
   const char last = input.axes.back() == 's' ? 's' : input.axes.front();

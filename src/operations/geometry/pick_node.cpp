@@ -52,6 +52,12 @@ class pick_node final : public node {
     const const_view result(into, type(), region.extent);
     const i64* const wanted = indices_.data() + region.origin[axis_];
     const const_view pixels = is_interleaved() ? exposed(on, slab(region, lowest_, spread_)) : result;
+    // One pass turns RGB into BGR, where a CPU would take one for each sample.
+    if (is_interleaved() && !on.where().is_gpu() && falls_by_one(wanted, region.extent[axis_])) {
+      const const_view first = part_of(pixels, slab(whole(region.extent), wanted[0] - lowest_, 1));
+      const shape backwards = with_length(pixels.strides(), axis_, -pixels.strides()[axis_]);
+      return on.launch(copy_kernel::between(const_view(first.data(), type(), region.extent, backwards), result));
+    }
     for (i64 first = 0, count = 1; first < region.extent[axis_]; first += std::exchange(count, 1)) {
       while (first + count < region.extent[axis_] && wanted[first + count] == wanted[first] + count) ++count;
       const lane::scope buffers(on);
@@ -76,6 +82,11 @@ class pick_node final : public node {
   static shape with_length(shape lengths, int axis, i64 length) {
     lengths[axis] = length;
     return lengths;
+  }
+
+  static bool falls_by_one(const i64* indices, i64 count) {
+    return count > 1 &&
+           std::adjacent_find(indices, indices + count, [](i64 a, i64 b) { return b != a - 1; }) == indices + count;
   }
 
   /// The samples of a pixel lie together, so they are fetched once and not once a run.
