@@ -23,6 +23,13 @@ target_link_libraries(tilewave_cpu PUBLIC tilewave_core PRIVATE PkgConfig::highw
 # Nothing reads the floating-point flags, and saying so lets the compiler turn branches into vector selects.
 target_compile_options(tilewave_cpu PRIVATE -fopenmp-simd -fno-trapping-math
   $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic;--param=vect-epilogues-nomask=0;-Wno-maybe-uninitialized;-Wno-psabi>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT TILEWAVE_SANITIZE)
+  # Without this, GCC copies a table of 2 KiB to the stack for each vector of 64-bit keys that Highway partitions. With
+  # it, AddressSanitizer takes that table for a local that has gone out of scope.
+  set_source_files_properties(cpu/quicksort.cpp PROPERTIES COMPILE_OPTIONS -fmerge-all-constants)
+  # Their loops test an option for each element, and use vectors only once those tests are moved out.
+  set_source_files_properties(cpu/each_voxel.cpp cpu/sort.cpp PROPERTIES COMPILE_OPTIONS -funswitch-loops)
+endif()
 # Unless its helpers are inlined, a kernel is too slow to test.
 target_compile_options(tilewave_cpu PRIVATE $<$<CONFIG:Sanitize>:-O1>)
 # The kernels use only Highway's headers, and its shared library is slow to load.

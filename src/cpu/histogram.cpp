@@ -110,7 +110,17 @@ void count_digits(const digit_histogram_kernel kernel, const T* values, i64 coun
 
 template <class T>
 void count_bins(const bin_histogram_kernel kernel, const T* values, i64 count) {
+  const binning& bins = kernel.bins;
+  const auto first = static_cast<double>(bins.first_bin);
+  const auto last = static_cast<double>(bins.last_bin - 1);
+  const bool may_guess = bins.starts != nullptr && first <= last && !kernel.filter.active;
   for (i64 i = 0; i < count; ++i) {
+    // Nearly every value lies in the bin that arithmetic gives, which one comparison confirms.
+    for (; may_guess && i + 1 < count; ++i) {
+      const auto guess = static_cast<i64>(clamped((to_double(values[i]) / 2 - bins.origin) * bins.scale, first, last));
+      if (to_key(values[i]) - bins.starts[guess] >= bins.starts[guess + 1] - bins.starts[guess]) break;
+      ++kernel.counts[guess];
+    }
     if (const i64 bin = kernel.bins.bin_of(values[i]); bin >= 0 && kernel.filter.keeps(values[i])) ++kernel.counts[bin];
   }
 }

@@ -20,8 +20,14 @@ void heads_kernel::on_cpu() const {
   with_width(order.width, [kernel = *this]<class K>(K) {
     const K* const given = reinterpret_cast<const K*>(kernel.keys);
     kernel.output[0] = kernel.has_earlier ? kernel.differs(given[-1], given[0]) : 1;
-    TW_VECTOR_LOOP
-    for (i64 i = 1; i < kernel.count; ++i) kernel.output[i] = kernel.differs(given[i - 1], given[i]);
+    // Only floats may have other bits and yet the same key.
+    if (kernel.order.is_of_reals()) {
+      TW_VECTOR_LOOP
+      for (i64 i = 1; i < kernel.count; ++i) kernel.output[i] = kernel.differs(given[i - 1], given[i]);
+    } else {
+      TW_VECTOR_LOOP
+      for (i64 i = 1; i < kernel.count; ++i) kernel.output[i] = given[i - 1] != given[i] ? 1 : 0;
+    }
   });
 }
 

@@ -3,24 +3,31 @@
 #include "kernels/permute.hpp"
 
 #include <algorithm>
-#include <array>
+
+#include "cpu/prefetch.hpp"
 
 namespace tilewave::detail {
 namespace {
 
-template <class T>
+template <class T, class Index>
 void permute(const permute_kernel kernel) {
-  constexpr i64 ahead = 32;
-  std::array<u64, ahead> indices{};
-  for (i64 i = 0; i < kernel.count + ahead; ++i) {
-    u64& index = indices[static_cast<std::size_t>(i % ahead)];
-    if (i >= ahead) kernel.move<T>(i - ahead, index);
-    if (i >= kernel.count) continue;
-    index = kernel.index_at(i);
-    const u64 slot = index - static_cast<u64>(kernel.window_start);
-    if (slot >= static_cast<u64>(kernel.window_size)) continue;
-    __builtin_prefetch(kernel.window + slot * sizeof(T));
-    if (kernel.written != nullptr) __builtin_prefetch(kernel.written + slot / 32, 1);
+  constexpr i64 ahead = 48;
+  const auto* const indices = reinterpret_cast<const Index*>(kernel.indices);
+  const T* const window = reinterpret_cast<const T*>(kernel.window);
+  const auto size = static_cast<u64>(kernel.window_size);
+  // A negative index comes out as a huge one.
+  const auto index_at = [indices](i64 i) { return static_cast<u64>(static_cast<i64>(indices[i])); };
+  const auto slot_at = [&](i64 i) { return index_at(i) - static_cast<u64>(kernel.window_start); };
+  for (i64 i = 0; i < kernel.count; ++i) {
+    for (; kernel.what == permute_kernel::gather && i + ahead < kernel.count && slot_at(i) < size; ++i) {
+      prefetch<cache_level::first>(window, static_cast<i64>(slot_at(i + ahead) * sizeof(T)));
+      reinterpret_cast<T*>(kernel.chunk)[i] = window[slot_at(i)];
+    }
+    if (const u64 later = slot_at(std::min(i + ahead, kernel.count - 1)); later < size) {
+      __builtin_prefetch(window + later);
+      if (kernel.written != nullptr) __builtin_prefetch(kernel.written + later / 32, 1);
+    }
+    kernel.move<T>(i, index_at(i));
   }
 }
 
@@ -50,7 +57,9 @@ void gather_rows(const permute_kernel kernel) {
 
 void permute_kernel::on_cpu() const {
   if (row > 1) return gather_rows(*this);
-  with_width(width, [this]<class T>(T) { permute<T>(*this); });
+  with_type(index_type, [this]<class Index>(Index) {
+    if constexpr (std::is_integral_v<Index>) with_width(width, [this]<class T>(T) { permute<T, Index>(*this); });
+  });
 }
 
 }  // namespace tilewave::detail

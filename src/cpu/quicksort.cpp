@@ -35,7 +35,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 template <class Word>
 bool quicksort(Word* keys, i64 count) {
-  // With AVX2 it takes a tenth longer than radix passes, and six times as long without GCC's -fmerge-all-constants.
+  // With AVX2 it takes a tenth longer than radix passes.
   if constexpr (VQSORT_ENABLED && HWY_MAX_BYTES >= 64) {
     HWY_ALIGN Word room[hwy::SortConstants::kMaxRows * 2 * 64];
     const hn::detail::SharedTraits<hn::detail::TraitsLane<hn::detail::OrderAscending<Word>>> order;

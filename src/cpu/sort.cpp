@@ -36,6 +36,7 @@ template <class Word, bool HasValue>
 class sorter {
   using item = record<Word, HasValue>;
   static constexpr i64 longest_inserted = 24;
+  static constexpr i64 longest_ranked = 32;
   static constexpr int widest_digit = 11;
 
  public:
@@ -124,6 +125,19 @@ class sorter {
     }
   }
 
+  /// Counts the items that come before each, with no branch that the keys decide.
+  static HWY_NOINLINE item* rank_each(const item* items, item* sorted, i64 count) {
+    Word keys[longest_ranked]{};
+    Word ranks[longest_ranked]{};
+    for (i64 i = 0; i < count; ++i) keys[i] = items[i].key;
+    for (Word other = 0; other < static_cast<Word>(count); ++other) {
+      const Word key = items[other].key;
+      for (Word i = 0; i < longest_ranked; ++i) ranks[i] += (key < keys[i]) | ((key == keys[i]) & (other < i)) ? 1 : 0;
+    }
+    for (i64 i = 0; i < count; ++i) sorted[ranks[i]] = items[i];
+    return sorted;
+  }
+
   template <int Passes>
   HWY_NOINLINE item* sort_digits(item* items, item* spare, i64 count, Word lowest, int shift, int bits) {
     const Word mask = (Word{1} << bits) - 1;
@@ -147,6 +161,7 @@ class sorter {
 
   /// Returns which of the two holds the result.
   item* sort(item* items, item* spare, i64 count) {
+    if (HWY_TARGET != HWY_SCALAR && count > 4 && count <= longest_ranked) return rank_each(items, spare, count);
     if (count <= longest_inserted) {
       insert_each(items, count);
       return items;
