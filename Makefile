@@ -69,13 +69,14 @@ bench: ## Build and run the benchmark, with ARGS
 	cmake --build --preset bench
 	build/bin/tilewave-bench $(ARGS)
 
-plot: ## Measure bandwidth against size, and redraw the plot in docs/
+plot: ## Measure bandwidth against size, and redraw the plots in docs/
 	@scripts/install-packages build bench python
 	scripts/python-environment build/venv/plot scripts/plot-requirements.txt
 	$(call configure,bench)
 	cmake --build --preset bench
 	build/bin/tilewave-bench --sizes --json >build/sizes.json
 	build/venv/plot/bin/python scripts/draw_bandwidth.py <build/sizes.json
+	build/venv/plot/bin/python scripts/draw_peers.py
 
 docs: all ## Write docs/reference.md from the descriptions of the steps
 	cmake --build build --target docs

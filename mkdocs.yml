@@ -42,6 +42,7 @@ nav:
   - The project:
       - docs/numerics.md
       - docs/performance.md
+      - docs/benchmark.md
       - docs/architecture.md
       - CHANGELOG.md
       - CONTRIBUTING.md

@@ -247,9 +247,13 @@ struct tree {
   result_kind kind;
 };
 
-const tree& tree_of(call& current) { return nb::cast<const tree&>(current.require("tree")); }
+const tree& tree_of(call& current) {
+  current.insist_on_waiting();
+  return nb::cast<const tree&>(current.require("tree"));
+}
 
 nb::object built_tree(call& current) {
+  current.insist_on_waiting();
   const const_view keys = current.input("keys");
   return nb::cast(tree{current.run([&](const executor& on) { return search_tree(keys, on); }), current.kind()});
 }

@@ -219,6 +219,7 @@ nb::object call::write(const std::function<void(const executor&)>& work) {
     if (const view now = take(*this, "an array", earlier->array, false); now.data() != earlier->data && now.size() > 0)
       refuse(PyExc_ValueError, "an array", "has moved in memory since it became lazy. Make the lazy image again.");
   }
+  if (must_wait_) stream_.new_array.reset();
   run_released(*this, stream_, work);
   return out_;
 }

@@ -78,6 +78,9 @@ class call : public arguments {
   /// "out" as a tuple of two arrays, if it is given.
   std::optional<std::pair<view, view>> two_outputs();
 
+  /// For a call that uses memory which outlives it and knows no stream. It waits under `no_wait` too.
+  void insist_on_waiting() { must_wait_ = true; }
+
   /// Returns what `work` gives for the executor: see `run_released`.
   template <class Work>
   auto run(const Work& work) {
@@ -124,6 +127,7 @@ class call : public arguments {
   bool is_bare_ = false;
   bool traces_operands_ = false;
   bool has_gpu_array_ = false;
+  bool must_wait_ = false;
   library_stream stream_;
 };
 

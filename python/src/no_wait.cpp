@@ -11,7 +11,7 @@
 namespace tilewave::python {
 namespace {
 
-/// The blocks that this thread is in. Each is kept alive by its `with` statement.
+/// The blocks that this thread is in. Each has a reference of its own.
 thread_local std::vector<enqueued_work*> open_blocks;
 
 struct library_array_owner {
@@ -27,12 +27,16 @@ struct library_array_owner {
 
 enqueued_work* enqueued_work::current() { return open_blocks.empty() ? nullptr : open_blocks.back(); }
 
-void enqueued_work::enter() { open_blocks.push_back(this); }
+void enqueued_work::enter() {
+  open_blocks.push_back(this);
+  nb::find(*this).inc_ref();
+}
 
 void enqueued_work::leave() {
   const auto found = std::find(open_blocks.rbegin(), open_blocks.rend(), this);
   if (found == open_blocks.rend()) throw error("no_wait: the block must end in the thread in which it began.");
   open_blocks.erase(std::next(found).base());
+  nb::find(*this).dec_ref();
   for (use& each : uses_) {
     if (each.is_pending &&
         detail::require_gpu(each.stream.gpu).lease_queue(nullptr, each.stream.handle)->is_capturing())
@@ -78,6 +82,8 @@ array library_array(const library_stream& stream, dtype type, const shape& lengt
   nb::list sizes;
   for (const std::int64_t length : lengths) sizes.append(length);
   const nb::object made = stream.new_array(sizes, to_python(to_string(type)), gpu);
+  if (made.is_none())
+    throw out_of_memory("there is no room for the result on gpu:" + std::to_string(gpu) + ". Free some.");
   const view elements(reinterpret_cast<void*>(nb::cast<std::uintptr_t>(made[1])), type, lengths);
   return {elements, std::shared_ptr<void>(nb::object(made[0]).release().ptr(), library_array_owner{elements})};
 }

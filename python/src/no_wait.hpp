@@ -17,8 +17,8 @@ struct library_stream {
   nb::object owner{};      ///< Keeps it alive.
   int gpu = 0;
 
-  /// Takes a shape, a type's name and a GPU's number, and gives an array with its address. Null unless every GPU array
-  /// of the call is used and freed in the order of this stream.
+  /// Takes a shape, a type's name and a GPU's number, and gives an array with its address, or None if there is no room.
+  /// Null unless every GPU array of the call is used and freed in the order of this stream.
   nb::object new_array{};
 };
 

@@ -79,6 +79,24 @@ def result_of(name: str, images: Sequence[Any], shape: tuple[int, ...], is_stric
     return leader._laid_out(np.broadcast_to(np.asarray(leader), shape), layout)
 
 
+def on_one_scale(name: str, inputs: Sequence[Any]) -> Sequence[Any]:
+    """Stored values of two images mean nothing beside each other, so they are calibrated first, as in the steps."""
+    known = [each.metadata for each in inputs if is_described(each) and each.dtype.kind != "b"]
+    if len(known) < 2 or not any(map(is_calibrated, known)):
+        return inputs
+    if any(each.get("calibration_lost") for each in known):
+        raise ValueError(
+            f"{name}: one image is calibrated, and another has stored values that were changed. "
+            "Call tilewave.calibrate before that change."
+        )
+    return [
+        _core.direct.apply_step("calibrate", (each,), {})
+        if is_described(each) and is_calibrated(each.metadata)
+        else each
+        for each in inputs
+    ]
+
+
 def bare_white(dtype: np.dtype[Any]) -> int | float:
     return 1.0 if kind_of(dtype) == "f" else 1 if dtype.kind == "b" else int(np.iinfo(dtype).max)
 

@@ -46,8 +46,9 @@ __all__ = [
 NumPyArray = np.ndarray
 NumPyNumber = np.generic
 
-#: Takes a shape, a type's name and a GPU's number. It gives an array on the current stream, and its address.
-NewArray: TypeAlias = Callable[[list[int], str, int], tuple[Any, int]]
+#: Takes a shape, a type's name and a GPU's number. It gives an array on the current stream and its address, or
+#: None if there is no room.
+NewArray: TypeAlias = Callable[[list[int], str, int], tuple[Any, int] | None]
 
 #: What `borrow` in interchange.hpp takes; what turns a result into that library's array, or None for NumPy; the stream
 #: on which the elements are ready; what keeps that stream alive; and how to make an array, if the library uses and
@@ -115,7 +116,7 @@ def _from_array_like(array: Any, stream: int | None, writable: bool) -> Loan:
         except TypeError:
             return f"must be an array that can be written to, not {type(array).__name__}."
     values = np.asarray(array)
-    if isinstance(array, list | tuple) and values.dtype.kind == "f":
+    if isinstance(array, list | tuple) and values.dtype.kind == "f" and not _starts_with_float(array):
         # NumPy makes floats of an empty list, and of integers on both sides of 2^63.
         given = np.array(array, object)
         if all(isinstance(item, int) for item in given.flat):
@@ -123,6 +124,12 @@ def _from_array_like(array: Any, stream: int | None, writable: bool) -> Loan:
                 return "has integers that no one type holds. Give them as floats, or an array."
             values = given.astype(np.uint64 if given.size > 0 else np.int64)
     return values, None, 0, None, None
+
+
+def _starts_with_float(items: Any) -> bool:
+    while isinstance(items, list | tuple) and items:
+        items = items[0]
+    return not isinstance(items, list | tuple) and np.asarray(items).dtype.kind == "f"
 
 
 def _torch_lender(torch: Any) -> Lender:
@@ -142,8 +149,11 @@ def _torch_lender(torch: Any) -> Lender:
             "device": torch.device("cuda", gpu),
         }
 
-    def new_array(shape: list[int], name: str, gpu: int) -> tuple[Any, int]:
-        made = torch.empty(shape, **options_for(name, gpu))
+    def new_array(shape: list[int], name: str, gpu: int) -> tuple[Any, int] | None:
+        try:
+            made = torch.empty(shape, **options_for(name, gpu))
+        except torch.cuda.OutOfMemoryError:
+            return None
         return made, made.data_ptr()
 
     def from_torch(tensor: Any, stream: int | None, writable: bool) -> Loan:
@@ -167,10 +177,13 @@ def _from_cupy(array: Any, stream: int | None, writable: bool) -> Loan:
     return capsule, cupy.from_dlpack, own.ptr, own, _new_cupy_array if is_ready else None
 
 
-def _new_cupy_array(shape: list[int], name: str, gpu: int) -> tuple[Any, int]:
+def _new_cupy_array(shape: list[int], name: str, gpu: int) -> tuple[Any, int] | None:
     cupy = sys.modules["cupy"]
-    with cupy.cuda.Device(gpu):
-        made = cupy.empty(shape, numpy_type(name))
+    try:
+        with cupy.cuda.Device(gpu):
+            made = cupy.empty(shape, numpy_type(name))
+    except MemoryError:
+        return None
     return made, made.data.ptr
 
 

@@ -30,7 +30,8 @@ def applied(ufunc: np.ufunc, method: str, inputs: Sequence[Any], options: dict[s
     strangers = [each for each in (*inputs, *options.get("out", ())) if _has_own_rules(each)]
     if method == "__call__" and ufunc.signature is None and any(map(is_described, inputs)):
         if not strangers:
-            return _by_sample(ufunc, inputs, options)
+            scaled = _elementwise.on_one_scale(ufunc.__name__, inputs) if _takes_two_floats(ufunc) else inputs
+            return _by_sample(ufunc, scaled, options)
         if not any(isinstance(each, np.ndarray) for each in strangers):
             # A DataArray or a Dask array calls again with the arrays that it holds.
             return NotImplemented
@@ -46,6 +47,11 @@ def _has_own_rules(value: Any) -> bool:
 def _is_test(ufunc: np.ufunc) -> bool:
     """Whether it gives booleans for any numbers."""
     return all(types.endswith(("?", "O")) for types in ufunc.types)
+
+
+@functools.lru_cache(maxsize=256)
+def _takes_two_floats(ufunc: np.ufunc) -> bool:
+    return any(types.startswith("dd") for types in ufunc.types)
 
 
 def _missing_in_result(ufunc: np.ufunc, inputs: Sequence[Any]) -> Any:

@@ -45,9 +45,8 @@ std::shared_ptr<std::byte> address_space(i64 bytes) {
 template <class Visit>
 void for_each_part(const box& region, i64 first, i64 count, Visit&& visit) {
   i64 offset = 0;
-  for_each_box(first, count, region.extent, [&](box part) {
-    for (int axis = 0; axis < part.rank(); ++axis) part.origin[axis] += region.origin[axis];
-    visit(part, offset);
+  for_each_box(first, count, region.extent, [&](const box& part) {
+    visit(placed_in(region, part), offset);
     offset += part.count();
   });
 }

@@ -4,14 +4,7 @@
 
 namespace tilewave::detail {
 
-box clipped(box region, const shape& lengths) {
-  for (int axis = 0; axis < region.rank(); ++axis) {
-    const i64 end = std::min(region.origin[axis] + region.extent[axis], lengths[axis]);
-    region.origin[axis] = std::max<i64>(region.origin[axis], 0);
-    region.extent[axis] = std::max<i64>(end - region.origin[axis], 0);
-  }
-  return region;
-}
+box clipped(const box& region, const shape& lengths) { return overlap(region, whole(lengths)); }
 
 window needs::read(const node& input, const box& region, int dense_axes) const {
   if (is_survey()) {

@@ -5,7 +5,7 @@
 namespace tilewave::detail {
 
 /// The part of `region` that lies in an array of `lengths`.
-box clipped(box region, const shape& lengths);
+box clipped(const box& region, const shape& lengths);
 
 /// Takes the one statement of what a box needs: boxes of inputs, scratch memory and tables.
 ///

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -196,6 +197,11 @@ class reader {
 
     if (is_in_recipe && word == "tilewave")
       fail("\"tilewave\" is not a step. A recipe holds only the words that follow INPUT and OUTPUT.");
+    for (const parameter_description& each :
+         step_ ? std::span(step_->description().parameters) : std::span<const parameter_description>{}) {
+      if (!each.is_positional && std::ranges::count(each.words, word) > 0)
+        fail("\"{0}\" is not a step. Did you mean \"{1} --{2} {0}\"?", word, step_->description().name, each.name);
+    }
     const std::string hint = suggestion(word, tilewave::step_names());
     if (hint.empty() && step_) {
       fail("\"{}\" is neither a step nor an argument of {}. Usage: {}", word, step_->description().name,

@@ -184,6 +184,9 @@ TEST(geometry, refuses_steps_that_do_not_fit_before_any_pass) {
   EXPECT_TRUE(refused("flip: expected x|y|z", "flip xy"));
   EXPECT_TRUE(refused("pick: there is no index 3 along s", "pick s 0,3"));
   EXPECT_TRUE(refused("pick: the input has no axis c", "pick c 0"));
+  EXPECT_TRUE(refuses("so leave this step out", [] { parse_recipe("pick c 0")(array(dtype::u8, {2, 5})); }));
+  EXPECT_TRUE(refuses("pick along s", [] { parse_recipe("pick c 0")(array(dtype::u8, {2, 5, 3})); }));
+  EXPECT_TRUE(refuses("Did you mean \"project --op max\"?", [] { parse_recipe("project max"); }));
   EXPECT_EQ(passes, 0);
 }
 

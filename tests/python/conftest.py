@@ -45,3 +45,10 @@ def library(request):
     if place != "cpu":
         request.getfixturevalue("gpu")
     return load(place)
+
+
+@pytest.fixture(scope="module")
+def one_thread():
+    """So small a chunk size has a part cut wherever it reads more than two blocks."""
+    with pytest.importorskip("dask").config.set({"scheduler": "synchronous", "array.chunk-size": "256B"}):
+        yield

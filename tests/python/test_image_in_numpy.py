@@ -301,6 +301,18 @@ def test_classes_stay_classes(function, keeps_palette):
     assert found.metadata.get("displays") == (palette if keeps_palette else None)
 
 
+def test_arithmetic_between_two_images_applies_their_calibrations_first():
+    lines = [{"scale": 0.5, "offset": -10.0}, {"scale": 2.0}]
+    scene = tw.Image(np.uint16([[[30, 20], [0, 7]]]), axes="yxs", nodata=0, metadata={"calibrations": lines})
+    red, near = scene[..., 0], scene[..., 1]
+    assert_same(np.asarray((near - red) / (near + red)), np.float32([[35 / 45, np.nan]]))
+    assert_same(np.asarray(near + red), np.asarray(tw.add(near, red)))
+    assert (near > red).tolist() == [[True, False]]
+    assert (near * 2).tolist() == [[40, 14]]
+    with pytest.raises(ValueError, match="calibrate before"):
+        near * 2 - red
+
+
 def test_changed_values_have_lost_their_calibration_and_a_test_has_none_to_lose():
     image = tw.Image(np.uint8([[2, 8]]), metadata={"calibrations": [{"scale": 0.5}]})
     assert tw.multiply(image, image > 4).tolist() == tw.calibrate(np.where(image > 4, image, 0)).tolist() == [[0, 4]]

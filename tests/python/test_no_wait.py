@@ -25,6 +25,7 @@ def job(pixels):
         tw.resize(tw.tophat(smooth, 31), scale=0.5),
         tw.max(smooth, axis=0),
         tw.sort(smooth),
+        tw.gather(smooth, edges),
         tw.calc("a - b", a=smooth, b=edges, dtype="int16"),
     )
 
@@ -68,6 +69,17 @@ def test_calls_return_before_their_work_and_the_block_waits_for_it(library, has_
         library.delay()
         tw.add(pixels, 1)
         assert library.is_idle()
+
+
+@on_streams
+def test_a_search_tree_waits(library):
+    keys = library.make(np.arange(9, dtype=np.int32))
+    with library.stream(), tw.no_wait():
+        tree = tw.SearchTree(keys)
+        library.delay()
+        sums = tree.range_sum(keys[:1], keys[4:5])
+        assert library.is_idle()
+        assert_same(library.fetch(sums), tw.SearchTree(np.arange(9, dtype=np.int32)).range_sum([0], [4]))
 
 
 @on_streams

@@ -135,7 +135,7 @@ permutation_job inversion(const node_ptr& permutation) {
           .indices = flattened(permutation)};
 }
 
-enum class waiting : u8 { allowed_to_enqueue, until_done };
+enum class waiting : u8 { allowed_to_enqueue, as_for_new_array };
 
 void run_into(const view& output, permutation_job work, waiting how, const executor& on) {
   const stored target = stored::find(output);
@@ -143,7 +143,7 @@ void run_into(const view& output, permutation_job work, waiting how, const execu
   work.output = &flat;
   if (work.what != permute_kernel::gather) work.direct = &target;
   context call(on);
-  if (how == waiting::allowed_to_enqueue) call.allow_enqueueing();
+  how == waiting::allowed_to_enqueue ? call.allow_enqueueing() : call.allow_enqueueing_for_new_array(target.where);
   run(call, std::move(work));
   call.finish();
 }
@@ -289,7 +289,7 @@ using namespace detail;
 array invert_permutation(const const_view& permutation, const executor& on) {
   const permutation_job work = inversion(memory_node(permutation));
   array inverse = array_beside(permutation, permutation.type(), permutation.shape(), on);
-  run_into(inverse, work, waiting::until_done, on);
+  run_into(inverse, work, waiting::as_for_new_array, on);
   return inverse;
 }
 
@@ -302,7 +302,7 @@ void invert_permutation(const const_view& permutation, const view& inverse, cons
 
 array gather(const const_view& values, const const_view& indices, const executor& on) {
   array output = array_beside(values, values.type(), indices.shape(), on);
-  gather_into(values, indices, output, waiting::until_done, on);
+  gather_into(values, indices, output, waiting::as_for_new_array, on);
   return output;
 }
 
@@ -336,7 +336,7 @@ void gather(const const_view& values, const const_view& indices, axis along, con
 
 array scatter(const const_view& values, const const_view& indices, const executor& on) {
   array output = array_beside(values, values.type(), values.shape(), on);
-  scatter_into(values, indices, output, waiting::until_done, on);
+  scatter_into(values, indices, output, waiting::as_for_new_array, on);
   return output;
 }
 

@@ -58,6 +58,11 @@ i64 index_from_start(const checker& check, const image_info& input, char axis, i
 }
 
 picked_positions positions_for(const checker& check, const image_info& input, const pick_options& options) {
+  if (options.axis == 'c' && axis_of(input, 'c') < 0) {
+    check.refuse("the input has no axis c. Its axes are \"{}\". {}", input.axes,
+                 axis_of(input, 's') >= 0 ? "For a pixel's samples, such as red, pick along s."
+                                          : "It has one channel, so leave this step out.");
+  }
   check_has_axis(check, input, options.axis);
   picked_positions found;
   for (const i64 index : options.indices) found.indices.push_back(index_from_start(check, input, options.axis, index));
