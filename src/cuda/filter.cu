@@ -1,3 +1,4 @@
+#include "cuda/filter_staged.hpp"
 #include "cuda/filter_stream.hpp"
 #include "cuda/filter_tile.cuh"
 
@@ -88,7 +89,7 @@ __global__ void __launch_bounds__(tile_threads, sizeof(typename Coding::held) ==
 }  // namespace
 
 void separable_kernel::on_cuda(cuda_launch& on) const {
-  if (try_streaming(on, *this)) return;
+  if (try_streaming(on, *this) || try_staging(on, *this)) return;
   const auto columns = static_cast<int>((tile_threads - across.size + 1) / tile_rows * tile_rows);
   with_coding<true>(*this, math, [&]<class Coding>(const Coding& coding) {
     strip_grid::filling(on, *this, columns, strip_rows).run(on, fold_separably<Coding>, *this, coding);
@@ -96,7 +97,7 @@ void separable_kernel::on_cuda(cuda_launch& on) const {
 }
 
 void correlation_kernel::on_cuda(cuda_launch& on) const {
-  if (try_streaming(on, *this)) return;
+  if (try_streaming(on, *this) || try_staging(on, *this)) return;
   with_coding<false>(*this, math, [&]<class Coding>(const Coding& coding) {
     strip_grid::filling(on, *this, tile_threads, strip_rows).run(on, correlate<Coding>, *this, coding);
   });

@@ -240,6 +240,13 @@ TEST_P(filtering, convolution_matches_the_formula) {
   });
 }
 
+TEST_P(filtering, a_kernel_may_be_too_large_for_shared_memory) {
+  const array input = make_array(dtype::f64, {2, 40}, random_values(random, dtype::f64, 80));
+  const array kernel = make_array(dtype::f64, {300, 110}, random_values(random, dtype::f64, 33000));
+  EXPECT_TRUE(bytes_of(convolve(input, kernel, {}, device()).samples()) ==
+              bytes_of(convolve(input, kernel, {}, plain_cpu()).samples()));
+}
+
 TEST_P(filtering, give_the_same_bits_for_special_values_across_many_strips) {
   repeat(8, [&] {
     const volume input = any_volume(random, 150000, random() % 2 == 0 ? flavour::special : flavour::spread);
