@@ -115,7 +115,7 @@ def counting() -> Iterator[Row]:
 
 
 def box(side: int) -> Callable[..., Any]:
-    return tw.Pipeline().convolve(np.full((side, side), side**-2.0))
+    return functools.partial(tw.convolve, kernel=np.full((side, side), side**-2.0))
 
 
 def images() -> Iterator[Row]:
@@ -151,14 +151,15 @@ def images() -> Iterator[Row]:
 
 def small_calls() -> Iterator[Row]:
     frame, cells = noise("uint8", 1080, 1920), noise("uint16", 2048, 2048)
-    for function, options in [
+    steps: list[tuple[Any, dict[str, Any]]] = [
         (tw.invert, {}),
         (tw.stretch, {}),
         (tw.gaussian, {"sigma": 2}),
         (tw.median_filter, {"size": 3}),
         (tw.resize, {"scale": 0.5}),
         (tw.warp, {"rotate": 17}),
-    ]:
+    ]
+    for function, options in steps:
         yield Row(f"{function.__name__} 1080p", frame, functools.partial(function, **options), microseconds(30), 1)
     yield Row(
         "stretch by percentiles u16", cells, functools.partial(tw.stretch, percentiles=(1, 99)), microseconds(70), 1
