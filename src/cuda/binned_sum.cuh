@@ -30,7 +30,8 @@ class binned_sum : public real_accumulator<float, false> {
     TW_UNROLL
     for (const float value : values)
       bins_[(magnitude_bits(value) >> 27) * Threads] += term<Filtered>(value, filter, {});
-    if ((binned_ += N) < most_binned) return;
+    binned_ += N;
+    if (binned_ < most_binned) return;
     TW_ROLLED
     for (int i = 0; i < bin_count; ++i) spill(*at.overflow, bins_[i * Threads]);
     binned_ = 0;

@@ -6,7 +6,7 @@ import signal
 import numpy as np
 import pytest
 import tilewave as tw
-from blocks import assert_agree, da, dask, twd
+from blocks import STEPS, assert_agree, da, dask, twd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import FLOATS, INTEGERS, any_array, assert_same, noise

@@ -3,36 +3,12 @@
 import numpy as np
 import pytest
 import tilewave as tw
-from blocks import assert_agree, da, dask, twd
+from blocks import STEPS, assert_agree, da, dask, twd
 from samples import assert_same, noise
 from tilewave._functions import FUNCTIONS
 from tilewave._signatures import STEP_FORMS
 
 pytestmark = pytest.mark.usefixtures("one_thread")
-SPOTS = [(0.3, 0.4, 0.35, 1.5), (0.9, 0.8, 0.2, 0.7)]
-STEPS = [
-    ("stretch", {}),
-    ("stretch", {"percentiles": (10, 85), "dtype": "uint8"}),
-    ("stretch", {"percentiles": (0, 100), "per_channel": True}),
-    ("stretch", {"per_channel": True, "nodata": 7}),
-    ("stretch", {"range": (3, 90), "dtype": "float32"}),
-    ("gray", {}),
-    ("light", {"ambient": 0.3, "spots": SPOTS}),
-    ("light", {"spots": [(6, 5, 4, 1)], "units": "pixels", "nodata": 7}),
-    ("invert", {"white": 100}),
-    ("threshold", {}),
-    ("threshold", {"value": 50}),
-    ("cast", {"dtype": "int16", "rescale": True}),
-    ("negate", {}),
-    ("negate", {"dtype": "float32"}),
-    ("add", {"second": 3}),
-    ("add", {"second": 300, "dtype": "int64"}),
-    ("subtract", {"second": noise((13, 1)), "dtype": "int16"}),
-    ("divide", {"second": noise((13, 1), "int64")}),
-    ("subtract", {"second": 3, "nodata": 7}),
-    ("multiply", {"second": noise((13, 1))}),
-    ("divide", {"second": noise((2, 1, 1, 1, 1), "float32"), "alpha": False}),
-]
 
 
 @pytest.mark.parametrize("options", [{"dtype": "float64"}, {"percentiles": (3, 85), "dtype": "uint8"}])
