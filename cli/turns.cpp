@@ -35,7 +35,7 @@ class turn_taker {
     const bool may_share = on_.threads() > 1 && !asked_.explain && !asked_.time && outputs_.are_apart(images_);
     while (reported_ < images_.size()) {
       std::size_t end = reported_;
-      while (may_share && end < images_.size() && is_small(images_[end])) ++end;
+      while (may_share && end < images_.size() && has_its_folders(images_[end]) && is_small(images_[end])) ++end;
       if (end > reported_ + 1) {
         side_by_side(end);
       } else {
@@ -48,6 +48,13 @@ class turn_taker {
   }
 
  private:
+  /// A job that fails takes away the folders that it has made, so one that must make any runs alone.
+  [[nodiscard]] bool has_its_folders(const folder_image& image) const {
+    return std::ranges::all_of(asked_.steps.saved_files(image.file), [](const path& file) {
+      return !file.has_parent_path() || is_folder(file.parent_path());
+    });
+  }
+
   [[nodiscard]] bool is_small(const folder_image& image) const {
     check_stop();
     try {
