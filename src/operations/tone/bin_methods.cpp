@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-
 #include <utility>
 #include <vector>
-#include "core/scalar.hpp"
 
+#include "core/scalar.hpp"
 #include "formula/number.hpp"
 
 namespace tilewave::detail {
@@ -32,7 +31,6 @@ double mean_bin(bin_counts counts, std::size_t first, std::size_t end) {
   return total == 0 ? 0 : to_double(moment) / static_cast<double>(total);
 }
 
-/// The bin that lies furthest below the line from the peak to the end of the longer tail.
 counted_span counted_span::of(const u64* key_counts, dtype type) {
   const u64* end = key_counts + (i64{1} << (8 * size_of(type)));
   const u64* const first = std::find_if(key_counts, end, [](u64 count) { return count != 0; });
@@ -42,6 +40,7 @@ counted_span counted_span::of(const u64* key_counts, dtype type) {
   return {{first, end}, {low, low + (end - first)}};
 }
 
+/// The bin that lies furthest below the line from the peak to the end of the longer tail.
 std::size_t triangle_bin(bin_counts counts) {
   const auto peak = static_cast<std::size_t>(std::ranges::max_element(counts) - counts.begin());
   const std::size_t last = counts.size() - 1;
