@@ -13,7 +13,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
@@ -103,10 +102,8 @@ def vegetation_row() -> Row:
     index += " --calc (A.astype(float32)-B)/(A.astype(float32)+B) --outfile {}"
     settings = ["COMPRESS=DEFLATE", "PREDICTOR=YES", "RESAMPLING=AVERAGE", "NUM_THREADS=ALL_CPUS"]
 
-    warnings.filterwarnings("ignore", "its overviews are left out")
-
     def middle_mean(path: str) -> float:
-        return float(tw.mean(tw.open(path)[2048:2112, 2048:2112].compute()))
+        return float(tw.mean(tw.open(path, level=0)[2048:2112, 2048:2112].compute()))
 
     def ours() -> float:
         run("scene.tif ours.tif --format cog calc (p[3]-p[2])/(p[3]+p[2])")

@@ -47,7 +47,7 @@ struct image_options {
   std::optional<palette_use> palette{};
 
   std::optional<std::int64_t> series{};  ///< Which of a file's images to read, from 0. By default its first.
-  std::int64_t level = 0;                ///< Which of that image's resolutions to read. 0 is the full one.
+  std::optional<std::int64_t> level{};   ///< Which of that image's resolutions to read. By default 0, the full one.
 
   /// 'z', 't' or 'c': the path is a folder or a pattern of numbered files, which lie along that axis.
   std::optional<char> sequence{};

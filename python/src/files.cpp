@@ -74,7 +74,7 @@ nb::object meaning(call& current) {
 image_options read_file_options(arguments& given) {
   image_options options = read_image_options(given);
   options.series = given.integer("series");
-  options.level = given.integer("level").value_or(0);
+  options.level = given.integer("level");
   if (given.find("sequence"))
     options.sequence = "ztc"[given.choice("sequence", std::vector<std::string>{"z", "t", "c"})];
   return options;

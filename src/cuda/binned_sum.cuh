@@ -23,7 +23,7 @@ class binned_sum : public real_accumulator<float, false> {
       for (const float value : values) skipped += filter.keeps(value) ? 0 : 1;
     }
     if (binned_ == 0) {
-      if (try_adding<Filtered>(values, filter)) return;
+      if (try_adding<Filtered>(values, filter, {})) return;
       TW_ROLLED
       for (int i = 0; i < bin_count; ++i) bins_[i * Threads] = 0;
     }
@@ -56,21 +56,6 @@ class binned_sum : public real_accumulator<float, false> {
  private:
   static constexpr int bin_count = 16;
   static constexpr int most_binned = 8192;
-
-  template <bool Filtered, int N>
-  __device__ __forceinline__ bool try_adding(const float (&values)[N], const value_filter& filter) {
-    short_sum attempt = sum;
-    bool is_exact = true;
-    if (are_close(values)) {
-      double group = 0;
-      for (const float value : values) group += term<Filtered>(value, filter, {});
-      is_exact = attempt.try_add(group) == 0;
-    } else {
-      for (const float value : values) is_exact &= attempt.try_add(term<Filtered>(value, filter, {})) == 0;
-    }
-    if (is_exact) sum = attempt;
-    return is_exact;
-  }
 
   double* bins_;
   int binned_ = 0;  ///< Values since the bins were cleared.

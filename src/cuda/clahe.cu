@@ -50,15 +50,6 @@ __global__ void __launch_bounds__(wide_threads)
   }
 }
 
-__device__ __forceinline__ u32 sum_up_to_lane(u32 value) {
-  TW_UNROLL
-  for (int distance = 1; distance < warp_threads; distance *= 2) {
-    const u32 earlier = __shfl_up_sync(whole_warp, value, distance);
-    value += static_cast<int>(threadIdx.x) % warp_threads >= distance ? earlier : 0;
-  }
-  return value;
-}
-
 /// A block has one histogram, and each warp a run of its levels.
 template <class T>
 __global__ void __launch_bounds__(wide_threads) make_tables(const __grid_constant__ tile_tables_kernel kernel) {

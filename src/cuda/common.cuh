@@ -52,6 +52,10 @@ __device__ __forceinline__ void store_pack(T* to, const pack<T, N>& values) {
   *reinterpret_cast<word*>(to) = cast_bits<word>(values);
 }
 
+/// Turns a word of narrow integers into their keys.
+template <class T>
+inline constexpr u32 key_bias = std::is_signed_v<T> ? ~0U / bits_of<T>(-1) * sign_bit<T> : 0;
+
 /// Byte `index` of a word, made the last byte of a float above 2^23. That is quicker than a conversion.
 __device__ __forceinline__ float byte_as_float(u32 word, int index) {
   return __uint_as_float(__byte_perm(word, __float_as_uint(0x1p23F), 0x7440 + index)) - 0x1p23F;
@@ -81,6 +85,17 @@ __device__ __forceinline__ T shuffle_up(const T& value, int distance) {
 template <class T>
 __device__ __forceinline__ T shuffle_from(const T& value, int lane) {
   return shuffle_words(value, [lane](u32 word) { return __shfl_sync(whole_warp, word, lane); });
+}
+
+/// The sum over this lane of a warp and those before it.
+template <class T>
+__device__ __forceinline__ T sum_up_to_lane(T value) {
+  TW_UNROLL
+  for (int distance = 1; distance < warp_threads; distance *= 2) {
+    const T earlier = shuffle_up(value, distance);
+    if (static_cast<int>(threadIdx.x % warp_threads) >= distance) value = earlier + value;
+  }
+  return value;
 }
 
 __device__ __forceinline__ i64 grid_thread() { return i64{blockIdx.x} * blockDim.x + threadIdx.x; }

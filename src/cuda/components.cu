@@ -24,11 +24,7 @@ struct root_ranks {
 /// The sum over the earlier threads of the block, and in `total` over all.
 __device__ __forceinline__ u32 sum_before(u32 value, u32& total) {
   __shared__ u32 warp_sums[threads / warp_threads];
-  u32 running = value;
-  for (int distance = 1; distance < warp_threads; distance *= 2) {
-    const u32 earlier = __shfl_up_sync(whole_warp, running, distance);
-    if (threadIdx.x % warp_threads >= distance) running += earlier;
-  }
+  u32 running = sum_up_to_lane(value);
   if (threadIdx.x % warp_threads == warp_threads - 1) warp_sums[threadIdx.x / warp_threads] = running;
   __syncthreads();
   total = 0;

@@ -31,7 +31,7 @@ struct stream_type {
       if constexpr (std::is_integral_v<T> && sizeof(T) <= 2) {
         lowest = std::numeric_limits<T>::lowest();
         highest = std::numeric_limits<T>::max();
-        signs = std::is_signed_v<T> ? ~0U / bits_of<T>(-1) * sign_bit<T> : 0;
+        signs = key_bias<T>;
       }
     });
   }

@@ -36,11 +36,7 @@ struct tile_spots {
     u32 total = 0;
     for (u32 first = 0; first < words; first += warp_threads) {
       u32 mask = first + lane < words ? masks[first + lane] : 0;
-      u32 end = __popc(mask);
-      for (u32 distance = 1; distance < warp_threads; distance *= 2) {
-        const u32 before = __shfl_up_sync(whole_warp, end, distance);
-        if (lane >= distance) end += before;
-      }
+      const u32 end = sum_up_to_lane<u32>(__popc(mask));
       for (u32 at = total + end - __popc(mask); threadIdx.x < warp_threads && mask != 0 && at < most_kept;
            mask &= mask - 1) {
         kept[at++] = near[(first + lane) * warp_threads + __ffs(mask) - 1];

@@ -67,10 +67,7 @@ __device__ T running_total(T value, T& all) {
   __shared__ alignas(T) std::byte room[otsu_warps * sizeof(T)];
   auto* const of_warps = reinterpret_cast<T*>(room);
   const u32 lane = threadIdx.x % warp_threads;
-  for (u32 distance = 1; distance < warp_threads; distance *= 2) {
-    const T earlier = shuffle_up(value, static_cast<int>(distance));
-    if (lane >= distance) value = earlier + value;
-  }
+  value = sum_up_to_lane(value);
   __syncthreads();
   if (lane == warp_threads - 1) of_warps[threadIdx.x / warp_threads] = value;
   __syncthreads();

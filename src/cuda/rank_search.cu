@@ -8,14 +8,6 @@ namespace {
 constexpr int narrowing_threads = 1024;
 constexpr int part_count = 256;
 
-__device__ u64 running_total_in_warp(u64 value) {
-  for (int distance = 1; distance < warp_threads; distance *= 2) {
-    const u64 earlier = shuffle_up(value, distance);
-    if (static_cast<int>(threadIdx.x) % warp_threads >= distance) value += earlier;
-  }
-  return value;
-}
-
 /// A lane's eighth of 256 counts.
 struct warp_counts {
   static constexpr int own = part_count / warp_threads;
@@ -25,11 +17,11 @@ struct warp_counts {
     for (int i = 0; i < own; ++i) sum += counts[i] = all[threadIdx.x % warp_threads * own + i];
   }
 
-  [[nodiscard]] __device__ u64 total() const { return shuffle_from(running_total_in_warp(sum), warp_threads - 1); }
+  [[nodiscard]] __device__ u64 total() const { return shuffle_from(sum_up_to_lane(sum), warp_threads - 1); }
 
   /// The count that holds `rank`, or the last. Adds those before it to `below`.
   [[nodiscard]] __device__ int find(u64 rank, u64& below) const {
-    const u64 end = below + running_total_in_warp(sum);
+    const u64 end = below + sum_up_to_lane(sum);
     const int lane = min(__popc(__ballot_sync(whole_warp, end <= rank)), warp_threads - 1);
     below = end - sum;
     int found = 0;
@@ -61,7 +53,7 @@ __global__ void __launch_bounds__(narrowing_threads) narrow(const __grid_constan
       TW_UNROLL
       for (int i = 0; i < part_count; i += warp_threads)
         sum += table[part * part_count + i + threadIdx.x % warp_threads];
-      sum = running_total_in_warp(sum);
+      sum = sum_up_to_lane(sum);
       if (threadIdx.x % warp_threads == warp_threads - 1) parts[part] = sum;
     }
     __syncthreads();

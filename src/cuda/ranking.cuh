@@ -61,11 +61,7 @@ struct digit_ranker {
   /// The sum of `value` over the threads before this one, among the first `Digits`. All threads call it.
   static __device__ __forceinline__ u32 sum_before(u32 value) {
     __shared__ u32 warp_sums[Digits / warp_threads];
-    u32 running = value;
-    for (int distance = 1; distance < warp_threads; distance *= 2) {
-      const u32 earlier = __shfl_up_sync(whole_warp, running, distance);
-      if (lane() >= distance) running += earlier;
-    }
+    u32 running = sum_up_to_lane(value);
     if (lane() == warp_threads - 1 && threadIdx.x < Digits) warp_sums[warp()] = running;
     __syncthreads();
     for (int other = 0; other < Digits / warp_threads - 1; ++other) running += other < warp() ? warp_sums[other] : 0;

@@ -33,10 +33,6 @@ __device__ __forceinline__ void add_vector(Accumulator& total, uint4 bits, const
   add_values(total, cast_bits<pack<T, per_vector<T>>>(bits).values, filter, at);
 }
 
-/// Turns a word of narrow integers into their keys.
-template <class T>
-inline constexpr u32 key_bias = std::is_signed_v<T> ? ~0U / bits_of<T>(-1) * sign_bit<T> : 0;
-
 /// Narrow integers are compared two at a time. The upper byte decides between 16-bit halves, so bytes work as well.
 template <class T>
   requires(std::is_integral_v<T> && sizeof(T) <= 2)

@@ -148,11 +148,7 @@ struct segment_batch {
     const int runs = lane() < first || length == 0         ? 0
                      : !is_waiting || length > Rule::group ? 2 * warp_threads
                                                            : static_cast<int>(divide_up(length, Rule::run));
-    int through = runs;
-    for (int distance = 1; distance < warp_threads; distance *= 2) {
-      const int earlier = shuffle_up(through, distance);
-      if (lane() >= distance) through += earlier;
-    }
+    const int through = sum_up_to_lane(runs);
     const bool is_taken = runs > 0 && through <= warp_threads;
     is_waiting &= !is_taken;
     const int last = warp_threads - 1 - __clz(static_cast<int>(__ballot_sync(whole_warp, is_taken)));

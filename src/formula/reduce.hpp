@@ -132,24 +132,28 @@ struct real_accumulator {
     return std::is_same_v<T, half> && !Deviations;
   }
 
+  /// Adds all of the values, or none if the sum cannot hold them.
+  template <bool Filtered, int N>
+  TW_FORMULA bool try_adding(const T (&values)[N], const value_filter& filter, const centre& middle) {
+    short_sum attempt = sum;
+    bool is_exact = true;
+    if (are_close(values)) {
+      double group = 0;
+      for (const T value : values) group += term<Filtered>(value, filter, middle);
+      is_exact = attempt.try_add(group) == 0;
+    } else {
+      for (const T value : values) is_exact &= attempt.try_add(term<Filtered>(value, filter, middle)) == 0;
+    }
+    if (is_exact) sum = attempt;
+    return is_exact;
+  }
+
   template <bool Filtered, int N>
   TW_FORMULA void add(const T (&values)[N], const value_filter& filter, const place& at) {
     if constexpr (Filtered) {
       for (const T value : values) skipped += filter.keeps(value) ? 0 : 1;
     }
-    short_sum attempt = sum;
-    bool exact = true;
-    if (are_close(values)) {
-      double group = 0;
-      for (const T value : values) group += term<Filtered>(value, filter, at.middle);
-      exact = attempt.try_add(group) == 0;
-    } else {
-      for (const T value : values) exact &= attempt.try_add(term<Filtered>(value, filter, at.middle)) == 0;
-    }
-    if (exact) {
-      sum = attempt;
-      return;
-    }
+    if (try_adding<Filtered>(values, filter, at.middle)) return;
     // Shifting the values through one register keeps this rare path short, and the array out of memory.
     T rest[N];
     for (int i = 0; i < N; ++i) rest[i] = values[i];

@@ -28,7 +28,7 @@ std::optional<fs::path> archive_around(fs::path path) {
 std::unique_ptr<reader> with_choices_checked(std::unique_ptr<reader> source, const image_options& options) {
   const reader::header& header = source->describe();
   check_choice("series", options.series.value_or(0), std::max<i64>(std::ssize(header.series), 1));
-  check_choice("level", options.level, std::max<i64>(std::ssize(header.levels), 1));
+  check_choice("level", options.level.value_or(0), std::max<i64>(std::ssize(header.levels), 1));
   return source;
 }
 

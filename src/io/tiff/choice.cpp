@@ -256,19 +256,20 @@ class chooser {
         kinds.insert(overview->kind);
     }
     choice_.levels.assign(kinds.begin(), kinds.end());
-    check_choice("level", options().level, std::ssize(kinds));
+    check_choice("level", options().level.value_or(0), std::ssize(kinds));
   }
 
   void place_planes() {
     find_levels();
-    const page_kind& kind = choice_.levels[to_size(options().level)];
+    const i64 level = options().level.value_or(0);
+    const page_kind& kind = choice_.levels[to_size(level)];
     const bool is_set = paths_.size() > 1;
     std::map<std::pair<std::size_t, i64>, std::size_t> open_parts;
     for (i64 plane = 0; plane < choice_.described.lengths.pages(); ++plane) {
       const candidate& page = pages_[to_size(choice_.described.page_of_plane(plane))];
       const directory_entry* const full = page.picture.full;
       const directory_entry* const entry =
-          options().level == 0 ? full : *std::ranges::find(page.picture.overviews, kind, &directory_entry::kind);
+          level == 0 ? full : *std::ranges::find(page.picture.overviews, kind, &directory_entry::kind);
       auto [place, is_new] = open_parts.try_emplace({page.file, entry->orientation});
       if (is_new || (is_set && choice_.parts[place->second].pages.size() == most_pages_in_part)) {
         place->second = choice_.parts.size();
@@ -286,7 +287,8 @@ class chooser {
   void leave_out(std::string note, bool may_be_lost = false) {
     reader::header& header = choice_.header;
     if (!may_be_lost && header.unread.empty()) header.unread = note;
-    if (!options().series && options().level == 0) header.notes.push_back(std::move(note));
+    if (!options().series && (may_be_lost ? !options().level : options().level.value_or(0) == 0))
+      header.notes.push_back(std::move(note));
   }
 
   void note_other_images() {

@@ -40,7 +40,7 @@ class image_finder {
     if (found_.size() > 1) refuse_several(key);
     const zarr_node& node = found_[0];
     if (node.key != key) leave_out_group_ = true;
-    return node.is_array ? open_array(node) : open_image(node, options_.series.value_or(0), options_.level);
+    return node.is_array ? open_array(node) : open_image(node, options_.series.value_or(0), options_.level.value_or(0));
   }
 
  private:
@@ -80,7 +80,8 @@ class image_finder {
   /// A level that is named by its own path has the meaning of its image.
   std::unique_ptr<reader> open_array(const zarr_node& node) {
     const std::optional<zarr_node> group = node.key.empty() ? std::nullopt : read_node(*files_, parent_of(node.key));
-    for (i64 series = 0; group && series < std::ssize(multiscales_of(*group)) && options_.level == 0; ++series) {
+    for (i64 series = 0; group && series < std::ssize(multiscales_of(*group)) && options_.level.value_or(0) == 0;
+         ++series) {
       const std::vector<std::string> keys = level_keys(*group, multiscales_of(*group)[to_size(series)]);
       if (const auto place = std::ranges::find(keys, node.key); place != keys.end())
         return open_image(*group, series, place - keys.begin());
