@@ -82,7 +82,7 @@ struct columns<real_accumulator<T, Deviations>> {
   void start(i64 j, const accumulator&, const place& where) {
     highs[j] = lows[j] = specials[j] = 0;
     skipped[j] = 0;
-    lost[j] = false;
+    lost[j] = 0;
     if constexpr (Deviations) {
       bases[j] = where.middle.base;
       means[j] = where.middle.value;
@@ -177,7 +177,7 @@ struct columns<real_accumulator<T, Deviations>> {
   i64 skipped[max_columns<T>];
   double specials[max_columns<T>];
   wide_sum* overflows[max_columns<T>];
-  bool lost[max_columns<T>];
+  double lost[max_columns<T>];
 };
 
 template <class T>

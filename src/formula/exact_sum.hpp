@@ -195,7 +195,7 @@ struct short_sum {
   double high = 0;
   double low = 0;
   double special = 0;  ///< The sum of the infinities and NaNs.
-  bool lost = false;   ///< Something did not fit and there was no `wide_sum` to take it.
+  double lost = 0;     ///< The magnitudes of what did not fit, where there was no `wide_sum` to take it.
 
   /// Returns what could not be added. Unless that is zero, the sum is spoiled and the caller must go back to a copy.
   TW_FORMULA double try_add(double value) { return add_with_error(low, add_with_error(high, value)); }
@@ -213,14 +213,14 @@ struct short_sum {
     }
     if (rest == 0) return;
     if (overflow != nullptr) spill(*overflow, rest);
-    lost |= overflow == nullptr;
+    if (overflow == nullptr) lost += ::fabs(rest);
   }
 
   TW_FORMULA void merge(const short_sum& other, wide_sum* overflow) {
     add(other.high, overflow);
     add(other.low, overflow);
     special += other.special;
-    lost |= other.lost;
+    lost += other.lost;
   }
 
   TW_FORMULA void flush(wide_sum& into) const {
@@ -232,7 +232,7 @@ struct short_sum {
   /// Whether `paired` can stand for this sum. If not, its values must be added again, in a `wide_sum`.
   [[nodiscard]] TW_FORMULA bool can_pair() const {
     const double size = ::fabs(high + low);
-    return special != 0 || (!lost && size < 0x1p1000 && (size > 0x1p-800 || low == 0));
+    return special != 0 || (lost == 0 && size < 0x1p1000 && (size > 0x1p-800 || low == 0));
   }
 
   [[nodiscard]] TW_FORMULA paired_sum paired() const {
@@ -240,6 +240,15 @@ struct short_sum {
     paired_sum pair{high};
     pair.rest = add_with_error(pair.nearest, low);
     return pair;
+  }
+
+  /// Whether what was lost is too small to change `paired().over(count)`.
+  [[nodiscard]] TW_FORMULA bool is_settled_over(i64 count) const {
+    const auto [nearest, rest] = paired();
+    const double margin = 2 * lost + ::fabs(nearest) * 0x1p-100;
+    return ::fabs(nearest) > 0x1p-800 && ::fabs(nearest) < 0x1p1000 &&
+           nearest + (rest - margin) == nearest + (rest + margin) &&
+           paired_sum{nearest, rest - margin}.over(count) == paired_sum{nearest, rest + margin}.over(count);
   }
 };
 

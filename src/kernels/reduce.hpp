@@ -146,13 +146,20 @@ struct reduce_kernel {
   template <class T, bool Deviations>
   TW_FORMULA void write(const real_accumulator<T, Deviations>& gathered, i64 at) const {
     const i64 count = input.length - gathered.skipped;
-    if (!gathered.sum.can_pair()) {
+    if (!gathered.sum.can_pair() && !is_settled(gathered.sum, results, count)) {
       write_slowly<T, Deviations>(input, results, at, centres, count);
     } else if constexpr (Deviations) {
       results.deviations(at, gathered.sum.paired().rounded(), centres[at], count);
     } else {
       results.reals(at, gathered.sum.paired(), count);
     }
+  }
+
+  /// A centre needs every bit of its sum.
+  static TW_RARE bool is_settled(short_sum sum, result_writer to, i64 count) {
+    return to.what != statistic::centre && sum.is_settled_over(to.what != statistic::mean ? 1
+                                                               : to.divisor != 0          ? to.divisor
+                                                                                          : count);
   }
 
   /// For a line whose values span too many powers of two for a `short_sum`.

@@ -214,6 +214,15 @@ TEST_P(reducing, columns_of_floats_keep_bits_that_a_double_would_lose) {
   }
 }
 
+TEST_P(reducing, a_third_scale_in_a_line_breaks_a_tie_and_changes_nothing_else) {
+  const numbers values{1, 0x1p-53, 0x1p-200, 0, 1, 0x1p-53, -0x1p-200, 0, 1, 0x1p-60, 0x1p-200, 0};
+  const array rows = copy(make_array(dtype::f64, {3, 4}, values), home());
+  for (const auto& [lines, along] : {std::pair(rows, 1), std::pair(copy(rows.permuted({1, 0}), home()), 0)}) {
+    EXPECT_EQ(values_of(sum(lines, axis{along}, {}, device())), (numbers{1 + 0x1p-52, 1, 1}));
+    EXPECT_EQ(values_of(mean(lines, axis{along}, {}, device())), (numbers{0.25 + 0x1p-54, 0.25, 0.25}));
+  }
+}
+
 TEST_P(reducing, sums_are_exact_where_others_round_or_wrap) {
   const auto total = [&](dtype type, const numbers& values) {
     return sum(copy(make_array(type, values), home()), {}, device());
