@@ -14,7 +14,8 @@ namespace {
 constexpr int block_threads = 128;
 constexpr int block_warps = block_threads / warp_threads;
 constexpr int longest_side = warp_tiling::longest_side;
-constexpr i64 stage_bytes = 44 * kib;
+constexpr int tallest_tile = 2 * longest_side;
+constexpr i64 stage_bytes = 43 * kib;
 
 struct tile_grid {
   int width;
@@ -49,24 +50,60 @@ __device__ __forceinline__ float load_widened(const T* sample) {
   }
 }
 
-/// Copies `staged` to shared memory, and returns where its corner is.
+/// What all threads of a block need to know of its tile. One of them works it out.
+struct tile_plan {
+  std::byte* output;
+  const std::byte* input;  ///< Its plane.
+  const std::byte* from;   ///< The corner of `staged`.
+  staged_pixels staged;
+  u32 first_u;  ///< The position of the corner of its reach.
+  u32 first_v;
+
+  /// The staged pixels that aligned vectors bring, because those stay inside the source's rows.
+  int left, right, top, bottom;
+  bool is_blank;
+  bool is_whole;  ///< All of its reach is staged.
+};
+
+template <class T>
+__device__ __forceinline__ tile_plan plan_tile(const warp_kernel& kernel, int samples, i64 plane, i64 x, i64 y,
+                                               const rectangle& reach) {
+  const rectangle& source = kernel.source;
+  const staged_pixels staged = kernel.to_stage(reach);
+  const std::byte* const input = kernel.source_plane(plane);
+  const int pixel_bytes = samples * static_cast<int>(sizeof(T));
+  const int margin = (14 + pixel_bytes) / pixel_bytes;
+  const auto left = static_cast<int>(clamped<i64>(source.x + margin - staged.x, 0, staged.width));
+  const auto top = static_cast<int>(clamped<i64>(source.y - staged.y, 0, staged.height));
+  return {.output = reinterpret_cast<std::byte*>(kernel.target_pixel<T>(plane, x, y)),
+          .input = input,
+          .from = reinterpret_cast<const std::byte*>(kernel.source_pixel<T>(input, staged.x, staged.y)),
+          .staged = staged,
+          .first_u = static_cast<u32>(reach.x) << position_bits,
+          .first_v = static_cast<u32>(reach.y) << position_bits,
+          .left = left,
+          .right = static_cast<int>(clamped<i64>(source.right() - margin - staged.x, left, staged.width)),
+          .top = top,
+          .bottom = static_cast<int>(clamped<i64>(source.bottom() - staged.y, top, staged.height)),
+          .is_blank = kernel.is_blank(reach),
+          .is_whole = staged.skipped_x == 0 && staged.skipped_y == 0 && staged.width == reach.width &&
+                      staged.height == reach.height};
+}
+
+/// Copies the staged pixels to shared memory, and returns where their corner is.
 template <class T>
 __device__ __forceinline__ std::byte* stage_tile(const warp_kernel& kernel, const tile_grid& grid, int samples,
-                                                 i64 plane, const rectangle& staged, std::byte* stage) {
-  const std::byte* const input = kernel.source_plane(plane);
-  const rectangle& source = kernel.source;
+                                                 const tile_plan& plan, std::byte* stage) {
+  const rectangle& staged = plan.staged;
   const int pixel_bytes = samples * static_cast<int>(sizeof(T));
   const auto width = static_cast<int>(staged.width);
   const auto height = static_cast<int>(staged.height);
-  const auto* const from = reinterpret_cast<const std::byte*>(kernel.source_pixel<T>(input, staged.x, staged.y));
+  const std::byte* const from = plan.from;
   const auto lead = static_cast<int>(reinterpret_cast<std::uintptr_t>(from) % 16);
-
-  // Aligned vectors bring the pixels for which they stay inside the source's rows.
-  const int margin = (14 + pixel_bytes) / pixel_bytes;
-  const auto left = static_cast<int>(clamped<i64>(source.x + margin - staged.x, 0, width));
-  const auto right = static_cast<int>(clamped<i64>(source.right() - margin - staged.x, left, width));
-  const auto top = static_cast<int>(clamped<i64>(source.y - staged.y, 0, height));
-  const auto bottom = static_cast<int>(clamped<i64>(source.bottom() - staged.y, top, height));
+  const int left = plan.left;
+  const int right = plan.right;
+  const int top = plan.top;
+  const int bottom = plan.bottom;
   const u32 end = left < right ? bottom * grid.row_vectors : 0;
 #pragma unroll 2
   for (u32 i = top * grid.row_vectors + threadIdx.x; i < end; i += block_threads) {
@@ -92,7 +129,7 @@ __device__ __forceinline__ std::byte* stage_tile(const warp_kernel& kernel, cons
     int x = is_end ? (i - in_whole_rows) % ends : i % width;
     if (is_end && x >= left) x += right - left;
     if (!is_end && y >= top) y += bottom - top;
-    const T* const found = kernel.find_pixel<T>(input, staged.x + x, staged.y + y);
+    const T* const found = kernel.find_pixel<T>(plan.input, staged.x + x, staged.y + y);
     T* const pixel = reinterpret_cast<T*>(stage + lead + y * grid.pitch + x * pixel_bytes);
     for (int s = 0; s < samples; ++s) pixel[s] = found != nullptr ? found[s] : kernel.fill_value<T>();
   }
@@ -110,6 +147,7 @@ struct staged_bytes {
   }
 
   __device__ float operator[](int i) const { return byte_as_float(words[i / 4], i % 4); }
+  [[nodiscard]] __device__ u32 bits(int i) const { return __byte_perm(words[i / 4], 0, 0x4440 + i % 4); }
 
   u32 words[2];
 };
@@ -118,9 +156,22 @@ template <class T>
 struct staged_samples {
   __device__ explicit staged_samples(const std::byte* first) : samples(reinterpret_cast<const T*>(first)) {}
   __device__ float operator[](int i) const { return load_widened(samples + i); }
+  [[nodiscard]] __device__ u32 bits(int i) const { return samples[i]; }
 
   const T* samples;
 };
+
+/// The rounded `bilinear` of unsigned samples, which need no converting: their bits are floats in units of 2^-149. The
+/// fractions count in units of the position, so every step is the formula's, times a power of two, and none underflows.
+__device__ __forceinline__ u32 rounded_bilinear(const neighbours<u32>& near, float across, float down) {
+  const auto between = [](float a, float b, float part) {
+    return multiply_add(a, float{1 << position_bits}, part * (b - a));
+  };
+  const float top = between(__uint_as_float(near.top_left), __uint_as_float(near.top_right), across);
+  const float bottom = between(__uint_as_float(near.bottom_left), __uint_as_float(near.bottom_right), across);
+  static_assert(149 - 2 * position_bits == 105);
+  return __float_as_uint(multiply_add(between(top, bottom, down), 0x1p105F, rounding_shift<float>));
+}
 
 /// `nearest` is the top left neighbour of position (u, v).
 template <class T, pixel_form Form>
@@ -140,7 +191,16 @@ __device__ __forceinline__ void interpolate(const warp_kernel& kernel, const std
   if constexpr (Form == pixel_form::gray || Form == pixel_form::rgb) {
     T blended[3];
     TW_UNROLL
-    for (int s = 0; s < samples; ++s) blended[s] = rules::rounded(bilinear<T, true>(around(s), across, down));
+    for (int s = 0; s < samples; ++s) {
+      if constexpr (std::is_unsigned_v<T>) {
+        constexpr u32 fraction = (1U << position_bits) - 1;
+        blended[s] = static_cast<T>(
+            rounded_bilinear({top.bits(s), top.bits(samples + s), bottom.bits(s), bottom.bits(samples + s)},
+                             static_cast<float>(u & fraction), static_cast<float>(v & fraction)));
+      } else {
+        blended[s] = rules::rounded(bilinear<T, true>(around(s), across, down));
+      }
+    }
     TW_UNROLL
     for (int s = 0; s < samples; ++s) pixel[s] = blended[s];
   } else if constexpr (Form == pixel_form::rgba) {
@@ -163,8 +223,10 @@ template <class T, pixel_form Form>
 __global__ void __launch_bounds__(block_threads)
     warp_tiles(const __grid_constant__ warp_kernel kernel, const tile_grid grid) {
   extern __shared__ __align__(16) std::byte stage[];
-  __shared__ longlong2 terms[2 * longest_side];  // Of the columns, then of the rows.
-  __shared__ uint2 row_terms[longest_side];      // Their low halves.
+  __shared__ longlong2 terms[longest_side + tallest_tile];  // Of the columns, then of the rows.
+  __shared__ uint2 row_terms[tallest_tile];                 // Their low halves.
+  __shared__ alignas(tile_plan) std::byte plan_room[sizeof(tile_plan)];
+  auto& plan = *reinterpret_cast<tile_plan*>(plan_room);
 
   const u32 tile_row = blockIdx.x / grid.across;
   const u32 plane = tile_row < grid.down ? 0 : tile_row / grid.down;
@@ -176,36 +238,42 @@ __global__ void __launch_bounds__(block_threads)
   if (thread < width) {
     terms[thread] = {static_cast<i64>(kernel.map.u.column_term(left + thread)),
                      static_cast<i64>(kernel.map.v.column_term(left + thread))};
-  } else if (const int row = thread - longest_side; row >= 0 && row < height) {
-    terms[thread] = {static_cast<i64>(kernel.map.u.row_term(top + row)),
-                     static_cast<i64>(kernel.map.v.row_term(top + row))};
-    row_terms[row] = {static_cast<u32>(terms[thread].x), static_cast<u32>(terms[thread].y)};
+  }
+  static_assert(tallest_tile <= block_threads);
+  if (const int row = block_threads - 1 - thread; row < height) {
+    const longlong2 term{static_cast<i64>(kernel.map.u.row_term(top + row)),
+                         static_cast<i64>(kernel.map.v.row_term(top + row))};
+    terms[longest_side + row] = term;
+    row_terms[row] = {static_cast<u32>(term.x), static_cast<u32>(term.y)};
   }
   __syncthreads();
 
-  // The extremes lie at the corners that the signs point to.
-  const auto corner = [&](const warp_axis& axis, bool is_highest, long long longlong2::* term) {
-    return (terms[(axis.along_x > 0) == is_highest ? width - 1 : 0].*term +
-            terms[longest_side + ((axis.along_y > 0) == is_highest ? height - 1 : 0)].*term) >>
-           position_bits;
-  };
-  rectangle reach{corner(kernel.map.u, false, &longlong2::x), corner(kernel.map.v, false, &longlong2::y)};
-  reach.width = corner(kernel.map.u, true, &longlong2::x) - reach.x + 2;
-  reach.height = corner(kernel.map.v, true, &longlong2::y) - reach.y + 2;
-
   const int samples = samples_of<Form>(kernel);
+  if (thread == 0) {
+    // The extremes lie at the corners that the signs point to.
+    const auto corner = [&](const warp_axis& axis, bool is_highest, long long longlong2::* term) {
+      return (terms[(axis.along_x > 0) == is_highest ? width - 1 : 0].*term +
+              terms[longest_side + ((axis.along_y > 0) == is_highest ? height - 1 : 0)].*term) >>
+             position_bits;
+    };
+    rectangle reach{corner(kernel.map.u, false, &longlong2::x), corner(kernel.map.v, false, &longlong2::y)};
+    reach.width = corner(kernel.map.u, true, &longlong2::x) - reach.x + 2;
+    reach.height = corner(kernel.map.v, true, &longlong2::y) - reach.y + 2;
+    plan = plan_tile<T>(kernel, samples, plane, left, top, reach);
+  }
+  __syncthreads();
+
   const int lane = thread % warp_threads;
   const int first_row = thread / warp_threads;
-  auto* output = reinterpret_cast<std::byte*>(kernel.target_pixel<T>(plane, left, top + first_row));
-  if (kernel.is_blank(reach)) {
+  std::byte* output = plan.output + first_row * kernel.to_row;
+  if (plan.is_blank) {
     const T blank = kernel.blank_value<T>();
     for (int row = first_row; row < height; row += block_warps, output += block_warps * kernel.to_row) {
       for (int i = lane; i < width * samples; i += warp_threads) reinterpret_cast<T*>(output)[i] = blank;
     }
     return;
   }
-  const staged_pixels staged = kernel.to_stage(reach);
-  const std::byte* const first_pixel = stage_tile<T>(kernel, grid, samples, plane, staged, stage);
+  const std::byte* const first_pixel = stage_tile<T>(kernel, grid, samples, plan, stage);
 
   // A lane has two columns. Where the tile lacks one, the lane's position in it is never used.
   constexpr int columns = longest_side / warp_threads;
@@ -214,10 +282,11 @@ __global__ void __launch_bounds__(block_threads)
   TW_UNROLL
   for (int k = 0; k < columns; ++k) {
     const longlong2 term = terms[min(lane + k * warp_threads, width - 1)];
-    column_u[k] = static_cast<u32>(term.x) - (static_cast<u32>(reach.x) << position_bits);
-    column_v[k] = static_cast<u32>(term.y) - (static_cast<u32>(reach.y) << position_bits);
+    column_u[k] = static_cast<u32>(term.x) - plan.first_u;
+    column_v[k] = static_cast<u32>(term.y) - plan.first_v;
   }
   const auto run_rows = [&]<bool Inner>(std::bool_constant<Inner>) {
+    const staged_pixels staged = plan.staged;
     auto* pixels = output + lane * samples * int{sizeof(T)};
 #ifdef __CUDA_ARCH__  // clang, which only lints this, crashes on it.
 #pragma unroll(Inner&& Form == pixel_form::gray ? 4 : 1)
@@ -240,9 +309,7 @@ __global__ void __launch_bounds__(block_threads)
       }
     }
   };
-  const bool is_whole =
-      staged.skipped_x == 0 && staged.skipped_y == 0 && staged.width == reach.width && staged.height == reach.height;
-  if (Form != pixel_form::any && width == longest_side && is_whole) {
+  if (Form != pixel_form::any && width == longest_side && plan.is_whole) {
     run_rows(std::true_type{});
   } else {
     run_rows(std::false_type{});
@@ -286,6 +353,17 @@ int bank_turns(const warp_kernel& kernel, i64 pitch) {
   return turns;
 }
 
+/// A taller tile repays its set-up better, if many still fit a multiprocessor and there are enough to fill the GPU.
+warp_tiling tallest(const cuda_launch& on, const warp_kernel& kernel, const warp_tiling& usual) {
+  const warp_tiling tall{usual.width, tallest_tile, kernel.map.widest_reach(usual.width, tallest_tile)};
+  const i64 row = tall.reach.width * kernel.samples * size_of(kernel.type) + warp_tiling::row_padding;
+  const i64 tiles = kernel.target.width / tall.width * (kernel.target.height / tall.height) * kernel.planes();
+  const bool suits = usual.height == longest_side && row * tall.reach.height <= stage_bytes * 2 / 3 &&
+                     std::max(tall.reach.width, tall.reach.height) < 1 << (32 - position_bits) &&
+                     tiles >= 8 * on.limits().multiprocessors;
+  return suits ? tall : usual;
+}
+
 tile_grid grid_for(const warp_kernel& kernel, const warp_tiling& tiling) {
   const i64 vectors = divide_up(tiling.reach.width * kernel.samples * size_of(kernel.type) + 15, 16);
   const i64 narrowest = vectors * 16 + (kernel.from_row & 15);
@@ -313,7 +391,8 @@ tile_grid grid_for(const warp_kernel& kernel, const warp_tiling& tiling) {
 }  // namespace
 
 void warp_kernel::on_cuda(cuda_launch& on) const {
-  if (const std::optional<warp_tiling> tiles = tiling(stage_bytes)) {
+  if (std::optional<warp_tiling> tiles = tiling(stage_bytes)) {
+    tiles = tallest(on, *this, *tiles);
     const tile_grid grid = grid_for(*this, *tiles);
     const i64 blocks = i64{grid.across} * grid.down * planes();
     const auto run_tiles = [&]<class T>(T) {

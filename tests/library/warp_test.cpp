@@ -180,8 +180,8 @@ TEST_P(warping, shrinks_steeply_in_a_small_budget) {
 TEST_P(warping, gives_the_same_bits_for_an_image_large_enough_to_tune_for) {
   if (GetParam() != "real_gpu") GTEST_SKIP() << "only a GPU's kernel depends on the size";
   repeat(4, [&] {
-    const dtype type = one_of<dtype>(random, {dtype::u8, dtype::u8, dtype::i16, dtype::f32});
-    const shape lengths{2100, one_of<std::int64_t>(random, {2048, 2101}), one_of<std::int64_t>(random, {1, 1, 3, 4})};
+    const dtype type = one_of<dtype>(random, {dtype::u8, dtype::u8, dtype::u16, dtype::i16, dtype::f32});
+    const shape lengths{4300, one_of<std::int64_t>(random, {2048, 2101}), one_of<std::int64_t>(random, {1, 1, 3, 4})};
     const array input(type, lengths);
     std::generate_n(static_cast<std::uint32_t*>(input.data()), input.size() * size_of(type) / 4, std::ref(random));
     const warp_options options{.scale = 0.9,
