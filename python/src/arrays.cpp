@@ -121,9 +121,9 @@ nb::object count_in_bins(call& current) {
     const histogram_result found = image != nullptr ? histogram(*image, options, on) : histogram(values, options, on);
     if (out) copy(found.counts, retyped(*out, dtype::i64, dtype::u64), on);
     static const executor host({.device = "cpu", .threads = 1});
+    const array on_host = bin_edges(found.range, options.bins, values.type(), host);
     on.wait();
-    return std::pair(array(retyped(found.counts, dtype::u64, dtype::i64), found.counts.owner()),
-                     bin_edges(found.range, options.bins, values.type(), host));
+    return std::pair(array(retyped(found.counts, dtype::u64, dtype::i64), found.counts.owner()), on_host);
   });
   return nb::make_tuple(out ? nb::borrow(current.find("out")) : current.wrap(counts), to_numpy(edges));
 }

@@ -48,18 +48,25 @@ image_view with_meaning(const const_view& samples, nb::handle description, argum
   return {samples, std::move(info)};
 }
 
-/// Columns from a GPU share one array, since a large one gets its pages several times as fast.
+/// Columns from a GPU share one array, which gets its pages several times as fast. Short ones cross in one copy.
 table brought_to_host(const table& rows, const executor& on) {
   std::vector<table_column> columns = rows.columns();
-  std::optional<array> all;
-  for (std::int64_t place = 0; table_column& column : columns) {
+  std::vector<array*> moving;
+  for (table_column& column : columns) {
     auto* const numbers = std::get_if<array>(&column.values);
-    if (numbers == nullptr || !locate(numbers->data()).is_gpu()) continue;
-    if (!all) all.emplace(dtype::u64, shape{std::ssize(columns), rows.rows()});
-    const view own(all->sliced(0, place++, 1).data(), numbers->type(), numbers->shape());
-    copy(*numbers, own, on);
-    *numbers = array(own, all->owner());
+    if (numbers != nullptr && locate(numbers->data()).is_gpu()) moving.push_back(numbers);
   }
+  if (moving.empty()) return rows;
+  const auto place_in = [&](const array& all, std::size_t index) {
+    return view(all.sliced(0, static_cast<std::int64_t>(index), 1).data(), moving[index]->type(),
+                moving[index]->shape());
+  };
+  const bool is_short = rows.rows() <= 1 << 20;
+  const array gathered(dtype::u64, {std::ssize(moving), rows.rows()},
+                       is_short ? locate(moving[0]->data()) : location::host());
+  for (std::size_t i = 0; i < moving.size(); ++i) copy(*moving[i], place_in(gathered, i), on);
+  const array all = is_short ? copy(gathered, location::host(), on) : gathered;
+  for (std::size_t i = 0; i < moving.size(); ++i) *moving[i] = array(place_in(all, i), all.owner());
   return table(std::move(columns));
 }
 

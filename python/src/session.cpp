@@ -75,6 +75,7 @@ struct request {
   void* stream = nullptr;
   bool takes_findings = false;
   bool takes_progress = false;
+  bool takes_library_arrays = false;
   bool may_enqueue = false;
   std::string environment;
 
@@ -122,7 +123,7 @@ std::shared_ptr<const session> session_for(const request& asked) {
 
   const auto heard = std::make_shared<listener>();
   executor_options options{.device = asked.device, .memory = asked.memory, .threads = asked.threads};
-  if (asked.stream != nullptr || asked.may_enqueue) options.stream = asked.stream;
+  if (asked.stream != nullptr || asked.takes_library_arrays) options.stream = asked.stream;
   options.on_progress = [heard](const progress& state) { return heard->may_go_on(state); };
   if (asked.takes_progress) options.on_pass = [heard](const pass_report& pass) { heard->end_pass(pass); };
   options.on_note = [heard](std::string_view text) {
@@ -135,13 +136,22 @@ std::shared_ptr<const session> session_for(const request& asked) {
   const executor on(options);
   executor::state& state = executor::state::of(on);
   state.is_always_waited_for = !asked.may_enqueue;
-  if (asked.may_enqueue) {
+  if (asked.takes_library_arrays) {
     state.array_on_stream = [heard](dtype type, const shape& lengths, int gpu) {
       heard->has_made_array = true;
       return library_array(*heard->stream, type, lengths, gpu);
     };
   }
   return kept.emplace_back(std::make_shared<const session>(session{asked, heard, on}));
+}
+
+/// What the enqueued part of a failed call has met must not reach the next call.
+void forget_faults(const executor& on) {
+  const nb::gil_scoped_release unlocked;
+  try {
+    on.wait();
+  } catch (const error&) {  // NOLINT(bugprone-empty-catch): the call has an error of its own
+  }
 }
 
 nb::object described(const finding& found) {
@@ -158,6 +168,7 @@ nb::object described(const finding& found) {
 void run_released(arguments& given, const library_stream& stream, const std::function<void(const executor&)>& work) {
   request asked = read_request(given, stream.handle);
   enqueued_work* const block = stream.new_array ? enqueued_work::current() : nullptr;
+  asked.takes_library_arrays = stream.new_array.is_valid();
   asked.may_enqueue = block != nullptr;
   const nb::handle on_found = given.find("on_found");
   if (on_found && PyCallable_Check(on_found.ptr()) == 0)
@@ -181,8 +192,9 @@ void run_released(arguments& given, const library_stream& stream, const std::fun
     const nb::gil_scoped_release unlocked;
     const detail::default_float_mode mode;
     work(current->on);
-    if (!fills_out && !heard.has_made_array) current->on.wait();
+    if (block == nullptr || (!fills_out && !heard.has_made_array)) current->on.wait();
   } catch (const error&) {
+    if (block == nullptr) forget_faults(current->on);
     if (PyErr_Occurred() == nullptr) throw;
   } catch (const detail::task_is_done&) {
     for (const std::string& note : std::exchange(heard.notes, {})) kinds_function("warn")(to_python(note));

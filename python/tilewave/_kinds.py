@@ -180,8 +180,12 @@ def _from_cupy(array: Any, stream: int | None, writable: bool) -> Loan:
 def _new_cupy_array(shape: list[int], name: str, gpu: int) -> tuple[Any, int] | None:
     cupy = sys.modules["cupy"]
     try:
-        with cupy.cuda.Device(gpu):
-            made = cupy.empty(shape, numpy_type(name))
+        # Entering a device takes nearly as long as making the array.
+        if gpu == cupy.cuda.runtime.getDevice():
+            made = cupy.ndarray(shape, numpy_type(name))
+        else:
+            with cupy.cuda.Device(gpu):
+                made = cupy.ndarray(shape, numpy_type(name))
     except MemoryError:
         return None
     return made, made.data.ptr

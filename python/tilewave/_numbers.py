@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import math
 import operator
@@ -14,6 +15,7 @@ LOWEST_INTEGER = -(2**63)
 HIGHEST_INTEGER = 2**64 - 1
 
 
+@functools.cache
 def numpy_type(name: str) -> np.dtype[Any]:
     """The type that the library calls `name`."""
     if name == "bf16":
