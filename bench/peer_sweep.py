@@ -9,12 +9,12 @@ import argparse
 import contextlib
 import functools
 import json
+import multiprocessing
 import os
 import sys
 import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -95,16 +95,6 @@ class Sweep:
                 found[text] = next(peer for name, (peer, _) in LIBRARIES[self.device].items() if name in [*used, "xp"])
         return found
 
-    def warm(self, cases: list[tuple[Call, str]], seconds: float) -> None:
-        """CuPy compiles a kernel for each call and type, which outlasts the sweep unless all cores help."""
-        works: list[Work] = []
-        for call, words in cases:
-            with contextlib.suppress(Exception):  # The case will report it.
-                works += [self.work(text, words) for text in self.peers(call, words)]
-        pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
-        wait([pool.submit(self.table.once, work) for work in works], seconds)
-        pool.shutdown(cancel_futures=True)
-
     def compare(self, call: Call, outcome: Outcome) -> None:
         ours, peers = self.work(call.ours, outcome.input), self.peers(call, outcome.input)
         found, seconds = ours(), {}
@@ -139,6 +129,34 @@ class Sweep:
         except Exception as error:
             outcome.faults.append(described(error))
         return outcome
+
+
+def make_sweep(device: str, threads: int | None = None) -> Sweep:
+    is_gpu = device == "gpu"
+    warnings.simplefilter("ignore")
+    table = Table.of_device(is_gpu)
+    table.turn_seconds = 0.005 if is_gpu else 0.02
+    known = libraries(device, **({} if is_gpu else {"device": "cpu", "threads": threads}))
+    if threads and not is_gpu:
+        with contextlib.suppress(KeyError):
+            known["cv2"].setNumThreads(threads)
+        table.clock = time.process_time if threads == 1 else table.clock
+    return Sweep(device, table, functools.cache(functools.partial(input_names, known)))
+
+
+def run_peers(cases: list[tuple[Call, str]]) -> None:
+    sweep = make_sweep("gpu")
+    for call, words in cases:
+        for text in sweep.peers(call, words):
+            with contextlib.suppress(Exception):  # The case will report it.
+                sweep.work(text, words)()
+
+
+def compile_peers(cases: list[tuple[Call, str]], seconds: float) -> None:
+    """CuPy compiles a kernel for each call and type, which outlasts the sweep unless a process on each core helps."""
+    cores = len(os.sched_getaffinity(0))
+    with multiprocessing.get_context("spawn").Pool(cores) as pool:
+        pool.map_async(run_peers, [cases[first::cores] for first in range(cores)]).wait(seconds)
 
 
 def chosen_cases(wanted: list[str]) -> list[tuple[Call, str]]:
@@ -177,19 +195,10 @@ def main() -> int:
     arguments = parser.parse_args()
     is_gpu, start = arguments.device == "gpu", time.monotonic()
     seconds = arguments.seconds or (85 if is_gpu else np.inf)
-    warnings.simplefilter("ignore")
-
-    table = Table.of_device(is_gpu)
-    table.turn_seconds = 0.005 if is_gpu else 0.02
-    known = libraries(arguments.device, **({} if is_gpu else {"device": "cpu", "threads": arguments.threads}))
-    if arguments.threads and not is_gpu:
-        with contextlib.suppress(KeyError):
-            known["cv2"].setNumThreads(arguments.threads)
-        table.clock = time.process_time if arguments.threads == 1 else table.clock
-    sweep = Sweep(arguments.device, table, functools.cache(functools.partial(input_names, known)))
     cases = chosen_cases(arguments.only)
     if is_gpu:
-        sweep.warm(cases, seconds / 2)
+        compile_peers(cases, seconds / 2)
+    sweep = make_sweep(arguments.device, arguments.threads)
 
     outcomes = [sweep.run(*case) for case in cases if time.monotonic() < start + seconds]
     outcomes.sort(key=lambda each: each.speedup)

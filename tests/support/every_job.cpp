@@ -93,6 +93,12 @@ void add_recipe_jobs(std::vector<named_job>& jobs, const array& values) {
   add("volume-warp",
       "negate stack z @input warp --matrix 0.9,0.3,0,-4,-0.25,1.1,0.2,7,0,0,1.3,0.1 resize --scale 2,1,1");
   add("composite", "negate stack c @input composite --colors cyan,orange");
+  add("split-objects", "gaussian --sigma 2 threshold otsu split-objects as parts use @input stretch overlay @parts");
+  add("relabel", "threshold local --size 5 label filter-objects --min-pixels 3 relabel");
+  add("thresholds", "threshold li as a use @input threshold triangle as b use @input threshold huang stack z @a @b");
+  add("reslice", "gamma 0.7 stack z @input reslice yz crop 3,0,20,2");
+  add("summarize", "summarize --percentiles 10,50");
+  add("sort", "high-pass --sigma 2 sort --descending");
   add("watershed", "maxima --prominence 0.3 label as seeds use @input watershed --seeds @seeds");
 }
 
@@ -118,6 +124,10 @@ std::vector<named_job> every_job(std::int64_t height, location where) {
   jobs.push_back({"invert-permutation i32", [=](const executor& on) { return invert_permutation(turned, on); }});
   jobs.push_back({"gather i32", [=](const executor& on) { return gather(turned, turned, on); }});
   jobs.push_back({"bincount i32", [=](const executor& on) { return bincount(turned, {keys}, on); }});
+  jobs.push_back({"scatter i32", [=](const executor& on) { return scatter(keys, turned, on); }});
+  jobs.push_back({"sort-by-key i32", [=](const executor& on) { return sort_by_key(turned, keys, {}, on).value; }});
+  jobs.push_back({"reduce-by-key i32", [=](const executor& on) { return reduce_by_key(turned, keys, {}, on).value; }});
+  jobs.push_back({"runs i32", [=](const executor& on) { return runs(turned, {}, on).value; }});
   jobs.push_back({"search i32", [=](const executor& on) { return search_tree(keys, on).lower_bound(turned, on); }});
   return jobs;
 }
