@@ -198,31 +198,6 @@ bool try_square(cuda_launch& on, const sliding_square_kernel& pair) {
   return is_done;
 }
 
-template <class T>
-__global__ void __launch_bounds__(tile_threads)
-    subtract(const __grid_constant__ difference_kernel kernel, const T missing, const strip_grid grid) {
-  const strip at = grid.of_block(kernel);
-  if (static_cast<int>(threadIdx.x) >= at.columns) return;
-  const std::byte* const from = kernel.source_row(at.plane, at.top) + (at.left + threadIdx.x) * sizeof(T);
-  std::byte* const to = at.corner(kernel, 0) + threadIdx.x * sizeof(T);
-  constexpr int batch = 8;
-  TW_ROLLED
-  for (int top = 0; top < at.rows; top += batch) {
-    T results[batch];
-    TW_UNROLL
-    for (int i = 0; i < batch; ++i) {
-      const int row = min(top + i, at.rows - 1);
-      results[i] = above_background(*reinterpret_cast<const T*>(from + row * kernel.down.from_stride),
-                                    *reinterpret_cast<const T*>(to + row * kernel.down.to_stride),
-                                    kernel.source.has_nodata, missing);
-    }
-    TW_UNROLL
-    for (int i = 0; i < batch; ++i) {
-      if (top + i < at.rows) *reinterpret_cast<T*>(to + (top + i) * kernel.down.to_stride) = results[i];
-    }
-  }
-}
-
 }  // namespace
 
 void sliding_kernel::on_cuda(cuda_launch& on) const {
@@ -237,12 +212,6 @@ void sliding_square_kernel::on_cuda(cuda_launch& on) const {
   if (try_square(on, *this)) return;
   along_y.on_cuda(on);
   along_x.on_cuda(on);
-}
-
-void difference_kernel::on_cuda(cuda_launch& on) const {
-  with_type(source.type, [&]<class T>(T) {
-    strip_grid::filling(on, *this, tile_threads, 128).run(on, subtract<T>, *this, source.missing<T>());
-  });
 }
 
 }  // namespace tilewave::detail

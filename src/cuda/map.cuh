@@ -312,7 +312,10 @@ void launch_map(cuda_launch& on, const map_kernel<V>& kernel) {
   const int most = std::min((kernel.has_light ? 8 : 6) * 1024, room / 2 / most_map_warps);
   // Short pieces keep memory busiest, but those that take much arithmetic for their size must repay their set-up.
   const int moved = size_of(kernel.input.type) > 1 && sizeof(V) == 4 && !kernel.has_light ? 2048 : 4096;
-  const int wanted = std::min(most / pixel_bytes, moved / std::max(read_bytes, layout.output_pixel));
+  // A small image needs short pieces to fill the GPU.
+  const i64 filling = kernel.runs * kernel.run_length / (32 * on.limits().multiprocessors);
+  const auto wanted =
+      static_cast<int>(std::min<i64>({most / pixel_bytes, moved / std::max(read_bytes, layout.output_pixel), filling}));
   layout.shares_operands = shared_bytes > 0;
   layout.piece = std::max(wanted / batch, 1) * batch;
   if (kernel.has_light) layout.piece = std::min(layout.piece, light_tile_width);

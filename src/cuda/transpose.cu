@@ -69,6 +69,11 @@ __global__ void __launch_bounds__(warps* warp_threads)
     load_all([&](i64 row, i64 offset) {
       return __ldg(reinterpret_cast<const u32*>(from + row * matrix.from_pitch + offset));
     });
+  } else if (aligned && matrix.columns * Cell % 4 == 0) {
+    load_all([&](i64 row, i64 offset) {
+      return __ldg(reinterpret_cast<const u32*>(from + min(row, matrix.rows - 1) * matrix.from_pitch +
+                                                min(offset, matrix.columns * Cell - 4)));
+    });
   } else {
     load_all([&](i64 row, i64 offset) {
       return load_ragged(from + min(row, matrix.rows - 1) * matrix.from_pitch, offset, matrix.columns * Cell);

@@ -63,6 +63,8 @@ __global__ void __launch_bounds__(tile_threads)
 
 }  // namespace
 
+void line_tables_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this, rule.axis.to); }
+
 void weigh_lines_kernel::on_cuda(cuda_launch& on) const {
   constexpr i64 largest_grid = i64{1} << 30;
   const bool is_along_inner = inner >= tile_threads * std::min<i64>(outer, items);

@@ -1,13 +1,35 @@
 #pragma once
 
+#include "formula/line_rule.hpp"
 #include "kernels/filter.hpp"
 
 namespace tilewave::detail {
 
-/// The positions of the input that one of the result takes.
-struct line_taps {
-  i32 first;
-  i32 count;
+/// Makes the tables of `weigh_lines_kernel`, for the whole axis.
+struct line_tables_kernel {
+  static constexpr int most_single_taps = 64;
+
+  line_rule rule;
+  filter_math math = filter_math::single_sum;
+  line_taps* taps = nullptr;
+  std::byte* weights = nullptr;
+  i64 most_taps = 0;
+
+  TW_FORMULA void run(i64 at) const {
+    if (math == filter_math::double_sum) {
+      taps[at] = rule.weights_at(at, reinterpret_cast<double*>(weights) + at * most_taps);
+      return;
+    }
+    double wide[most_single_taps];
+    taps[at] = rule.weights_at(at, wide);
+    float* const row = reinterpret_cast<float*>(weights) + at * most_taps;
+    for (int k = 0; k < taps[at].count; ++k) row[k] = static_cast<float>(wide[k]);
+  }
+
+  void on_cpu() const {
+    for (i64 at = 0; at < rule.axis.to; ++at) run(at);
+  }
+  void on_cuda(cuda_launch& on) const;
 };
 
 /// Resamples the middle axis of [outer, length, inner], where both sides are contiguous. Each result is a chain of

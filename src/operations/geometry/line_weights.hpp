@@ -2,16 +2,10 @@
 
 // Resizing one axis at a time, by a table of weights.
 
+#include "formula/line_rule.hpp"
 #include "graph/value.hpp"
 
 namespace tilewave::detail {
-
-enum class line_weights : u8 {
-  linear,  ///< The area average if it shrinks.
-  core,    ///< The same, but the nearest if it grows.
-  cubic,
-  lanczos
-};
 
 /// Every sample counts alike, and the result is rounded once. The input can be read in any order.
 node_ptr weighed_to(context& call, node_ptr input, const shape& lengths, line_weights kind, dtype type);

@@ -44,20 +44,10 @@ class pad_node final : public resample_node {
   }
 
   void run(lane& on, const box& region, const resample_supplies& given, target_rows into) const override {
-    const auto cuts = [](const pad_axis& axis, i64 first, i64 end) {
-      return std::array{first, std::clamp(axis.before, first, end), std::clamp(axis.before + axis.length, first, end),
-                        end};
-    };
-    const rectangle all = rectangle_of(region);
-    const std::array columns = cuts(across_, all.x, all.right());
-    const std::array rows = cuts(down_, all.y, all.bottom());
-    for (std::size_t i = 0; i < 9; ++i) {
-      const rectangle part{columns.at(i % 3), rows.at(i / 3), columns.at(i % 3 + 1) - columns.at(i % 3),
-                           rows.at(i / 3 + 1) - rows.at(i / 3)};
-      if (part.width == 0 || part.height == 0) continue;
-      const resample_frame frame = frame_for(region, into.data, part, given);
-      i == 4 ? on.launch(inner_copy(frame)) : on.launch(pad_kernel{frame, across_, down_, rule_, fill_});
-    }
+    const pad_kernel border{frame_for(region, into.data, rectangle_of(region), given), across_, down_, rule_, fill_};
+    if (const rectangle middle = border.part(1, 1); middle.width > 0 && middle.height > 0)
+      on.launch(inner_copy(frame_for(region, into.data, middle, given)));
+    if (border.pixels_in_a_plane() > 0) on.launch(border);
   }
 
   [[nodiscard]] copy_kernel inner_copy(const resample_frame& frame) const {

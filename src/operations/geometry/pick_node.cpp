@@ -52,8 +52,8 @@ class pick_node final : public node {
     const const_view result(into, type(), region.extent);
     const i64* const wanted = indices_.data() + region.origin[axis_];
     const const_view pixels = is_interleaved() ? exposed(on, slab(region, lowest_, spread_)) : result;
-    // One pass turns RGB into BGR, where a CPU would take one for each sample.
-    if (is_interleaved() && !on.where().is_gpu() && falls_by_one(wanted, region.extent[axis_])) {
+    // One pass turns RGB into BGR.
+    if (is_interleaved() && falls_by_one(wanted, region.extent[axis_])) {
       const const_view first = part_of(pixels, slab(whole(region.extent), wanted[0] - lowest_, 1));
       const shape backwards = with_length(pixels.strides(), axis_, -pixels.strides()[axis_]);
       return on.launch(copy_kernel::between(const_view(first.data(), type(), region.extent, backwards), result));

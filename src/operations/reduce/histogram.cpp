@@ -127,7 +127,15 @@ temporary count_bins(context& call, const node_ptr& input, const value_filter& f
   if (counts_by_value(call, *input))
     keys = count_digits(call, input, {"histogram", filter, digit_bits_for(call, type)});
 
-  if (const std::optional<binning> units = keys ? std::nullopt : unit_binning(type, bins, range)) {
+  const auto rebinned = [&](const binning& rule) {
+    temporary counts = call.allocate_zeros(bins * count_bytes, keys->where);
+    call.launch_at(counts.where, rebin_kernel{type, reinterpret_cast<const u64*>(keys->bytes()), rule,
+                                              reinterpret_cast<u64*>(counts.bytes())});
+    counts.elements = const_view(counts.bytes(), dtype::u64, {bins});
+    return counts;
+  };
+  if (const std::optional<binning> units = unit_binning(type, bins, range)) {
+    if (keys) return rebinned(*units);
     return fold_counts(call, input, {.name = "histogram", .size = bins, .cost = 1},
                        [&](lane& on, const counted_values& values, u64* counts) {
                          on.launch(bin_histogram_kernel{type, values, filter, *units, counts});
@@ -146,11 +154,7 @@ temporary count_bins(context& call, const node_ptr& input, const value_filter& f
   }
   const temporary placed = call.copy_to(starts, keys->where);
   rule.starts = reinterpret_cast<const u64*>(placed.bytes());
-  temporary counts = call.allocate_zeros(bins * count_bytes, keys->where);
-  call.launch_at(counts.where, rebin_kernel{type, reinterpret_cast<const u64*>(keys->bytes()), rule,
-                                            reinterpret_cast<u64*>(counts.bytes())});
-  counts.elements = const_view(counts.bytes(), dtype::u64, {bins});
-  return counts;
+  return rebinned(rule);
 }
 
 temporary counts_of(context& call, const node_ptr& input, const histogram_options& options, interval& range) {

@@ -8,8 +8,10 @@
 
 #include "core/alpha.hpp"
 #include "core/meaning.hpp"
+#include "graph/masked.hpp"
 #include "operations/arithmetic/second_image.hpp"
 #include "operations/arrays/bound.hpp"
+#include "operations/filter/around_missing.hpp"
 #include "operations/point/point_part.hpp"
 #include "operations/tone/groups.hpp"
 #include "operations/tone/levels.hpp"
@@ -105,7 +107,8 @@ void check_threshold_options(const checker& check, threshold_options& options) {
 /// A sample that only rounding tells from its mean, as in a flat region, is not above it.
 lazy above_local_mean(const lazy& input, const threshold_options& options) {
   const lazy values = cast(relabelled(input, with_other_values(info_of(input))), dtype::f64);
-  const lazy means = mean_filter(values, {.size = options.size, .skip_nodata = true});
+  const bool may_have_gaps = may_miss_samples(info_of(input)) || has_mask(*input.vertex());
+  const lazy means = mean_filter(values, {.size = options.size, .skip_nodata = may_have_gaps});
   return lazy_calc("p - mean + offset > abs(mean) * 6e-14",
                    {{"p", values}, {"mean", means}, {"offset", options.offset}});
 }
