@@ -16,7 +16,6 @@ STACKS = "u16:stack f32:stack"
 NUMBERS = "u8 u16 f32 i32 f64 f16 u8:large f32:large"
 REALS = "f32 f64 f16 f32:large"
 TABLES = "u8 u16 f32 i32 f64 u8:odd f32:narrow u8:narrow u16:stack f32:stack"
-MASKS = "mask mask:large mask:stack mask:narrow"
 MIRROR = "borderType=cv2.BORDER_REFLECT"
 
 
@@ -250,7 +249,10 @@ def objects() -> Iterator[Call]:
     yield call("tw.label(a)", "mask:stack", 0, *labelled)
     # OpenCV numbers its objects in another order.
     yield call("tw.label(a)", "mask mask:large mask:narrow", ANY, "cv2.connectedComponents(a)[1]", *labelled)
-    yield call("tw.distance(a)", MASKS, 1e-5, "cv2.distanceTransform(a, cv2.DIST_L2, 0)", "edt(a)")
+    exact = "cv2.distanceTransform(a, cv2.DIST_L2, 0)"
+    yield call("tw.distance(a)", "mask mask:large mask:stack", 1e-5, exact, "edt(a)")
+    # cuCIM's launch fails on so many rows, and leaves the GPU unusable.
+    yield call("tw.distance(a)", "mask:narrow", 1e-5, exact)
     yield call("tw.fill_holes(a)", "mask mask:stack", 0, "mask_of(ndimage.binary_fill_holes(a))")
     yield call("tw.relabel(a)", "labels", 0, "skimage.segmentation.relabel_sequential(a)[0]")
     # Of two labels that are as near, each side takes another.

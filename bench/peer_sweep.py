@@ -148,7 +148,7 @@ def run_peers(cases: list[tuple[Call, str]]) -> None:
     sweep = make_sweep("gpu")
     for call, words in cases:
         for text in sweep.peers(call, words):
-            with contextlib.suppress(Exception):  # The case will report it.
+            with contextlib.suppress(Exception), contextlib.redirect_stdout(None):  # The case will report it.
                 sweep.work(text, words)()
 
 
@@ -200,7 +200,8 @@ def main() -> int:
         compile_peers(cases, seconds / 2)
     sweep = make_sweep(arguments.device, arguments.threads)
 
-    outcomes = [sweep.run(*case) for case in cases if time.monotonic() < start + seconds]
+    with contextlib.redirect_stdout(sys.stderr):  # Some peers print.
+        outcomes = [sweep.run(*case) for case in cases if time.monotonic() < start + seconds]
     outcomes.sort(key=lambda each: each.speedup)
     if arguments.json:
         print(json.dumps([asdict(each) for each in outcomes], indent=1))

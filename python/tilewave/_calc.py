@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +17,14 @@ from ._lazy import MEANING, lazy, options_of, paired
 from ._lazy_calls import finished, has_lazy
 from ._operands import as_operand, guest_of, in_dask, is_in_blocks, labels_of
 from ._options import DType, Number, Progress
+
+_OPTIONS = frozenset([*MEANING, "series", "level", "sequence"])
+
+
+@functools.lru_cache(maxsize=64)
+def _is_plain(kind: type) -> bool:
+    """Whether such values go to the library as they are."""
+    return kind in (int, float, np.ndarray) or kind.__module__ in ("cupy", "torch")
 
 
 def calc(
@@ -44,15 +53,17 @@ def calc(
         dtype: The result's type, to which only the result is cast.
         set_nodata: The result's nodata.
     """
+    where = {"device": device, "memory": memory, "threads": threads, "progress": progress}
+    if values and _OPTIONS.isdisjoint(values) and all(map(_is_plain, map(type, values.values()))):
+        return _core.calc(expression=expression, named=values, dtype=dtype, set_nodata=set_nodata, out=out, **where)
     for name, value in values.items():
-        may_be_option = name in (*MEANING, "series", "level", "sequence") or (
+        may_be_option = name in _OPTIONS or (
             isinstance(value, str) and name != "p" and value is not next(iter(values.values()))
         )
         if may_be_option and (name == "nodata" or not re.search(rf"(?<!\w){re.escape(name)}(?!\w)", str(expression))):
             raise TypeError(
                 f"calc: {name} is no option, and the expression does not use it. For a meaning, give an Image."
             )
-    where = {"device": device, "memory": memory, "threads": threads, "progress": progress}
     if any(map(is_in_blocks, values.values())):
         return in_dask(
             "calc", values, {"expression": expression, "dtype": dtype, "set_nodata": set_nodata, "out": out, **where}

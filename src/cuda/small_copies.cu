@@ -11,8 +11,9 @@ namespace {
 
 constexpr int threads = 256;
 
+template <int Bytes>
 struct alignas(8) parcel {
-  std::byte bytes[most_bytes_by_kernel];
+  std::byte bytes[Bytes];
 };
 
 __device__ void copy_bytes(std::byte* to, const std::byte* from, int bytes) {
@@ -29,8 +30,16 @@ __global__ void copy_small(std::byte* to, const std::byte* from, int bytes) {
   copy_bytes(to + first, from + first, min(bytes - first, block_bytes));
 }
 
-__global__ void unpack(std::byte* to, const __grid_constant__ parcel from, int bytes) {
+template <int Bytes>
+__global__ void unpack(std::byte* to, const __grid_constant__ parcel<Bytes> from, int bytes) {
   copy_bytes(to, from.bytes, bytes);
+}
+
+template <int Bytes>
+void send(cuda_launch& on, std::byte* to, const std::byte* from, i64 bytes) {
+  parcel<Bytes> packed{};
+  std::memcpy(packed.bytes, from, static_cast<std::size_t>(bytes));
+  on.run(unpack<Bytes>, 1, threads, 0, to, packed, static_cast<int>(bytes));
 }
 
 }  // namespace
@@ -40,9 +49,8 @@ void copy_by_kernel(cuda_launch& on, std::byte* to, const std::byte* from, i64 b
 }
 
 void upload_by_kernel(cuda_launch& on, std::byte* to, const std::byte* from, i64 bytes) {
-  parcel packed{};
-  std::memcpy(packed.bytes, from, static_cast<std::size_t>(bytes));
-  on.run(unpack, 1, threads, 0, to, packed, static_cast<int>(bytes));
+  // A launch takes longer the larger its arguments are.
+  bytes <= 512 ? send<512>(on, to, from, bytes) : send<most_bytes_by_kernel>(on, to, from, bytes);
 }
 
 cudaError_t load_a_kernel() {

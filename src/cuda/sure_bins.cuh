@@ -23,7 +23,7 @@ class sure_bins {
       atomicMax(&worst, magnitude_bits(position_of(edge) - (static_cast<float>(first_ + i) - 0.5F)));
     }
     __syncthreads();
-    reach_ = bins.last_bin >= bins.first_bin && scale_ > 0 ? 0.499F - __uint_as_float(worst) : 0;
+    reach_ = bins.last_bin >= bins.first_bin && scale_ > 0 ? 0.49999F - __uint_as_float(worst) : 0;
   }
 
   /// The bin, or -1 if it is not sure.
