@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formula/reduce.hpp"
+#include "kernels/reduce.hpp"
 #include "kernels/segments.hpp"
 
 namespace tilewave::detail {
@@ -18,6 +18,37 @@ TW_FORMULA double interpolated(T below, T above, double fraction) {
   if (!is_finite(gap)) return canonical(low * (1 - fraction) + high * fraction);
   return fraction < 0.5 ? low + gap * fraction : high - gap * (1 - fraction);
 }
+
+/// Where a percentile lies among `count` sorted values, of which there is at least one.
+struct percentile_ranks {
+  TW_FORMULA percentile_ranks(i64 count, double percent)
+      : position(static_cast<double>(count - 1) * (percent / 100)),
+        below(static_cast<i64>(position)),
+        above(below + 1 < count ? below + 1 : below) {}
+
+  /// From the values of those two ranks. Equal zeros may come in any order, so their sign means nothing.
+  template <class T>
+  [[nodiscard]] TW_FORMULA double between(T low, T high) const {
+    return interpolated(low, high, position - static_cast<double>(below)) + 0.0;
+  }
+
+  double position;
+  i64 below;
+  i64 above;
+};
+
+/// Finds one percentile of each short line without sorting it: the keys of its two ranks, from their highest bit down.
+struct line_percentiles_kernel {
+  static constexpr i64 longest = 1024;
+
+  reduction_input input;
+  double percent = 50;
+  double missing = 0;  ///< The result for a line whose values are all skipped.
+  double* output = nullptr;
+
+  void on_cpu() const;
+  void on_cuda(cuda_launch& on) const;
+};
 
 /// Reads one percentile off each sorted segment, at whose end are its NaNs and nodata.
 struct percentile_kernel {
@@ -43,12 +74,8 @@ struct percentile_kernel {
       if (is_nan(values[i])) return canonical_nan<double>();
     }
     if (count == 0) return missing;
-    const double position = static_cast<double>(count - 1) * (percent / 100);
-    const auto below = static_cast<i64>(position);
-    // A sort leaves the zeros in their order, so their sign means nothing.
-    return interpolated(values[below], values[below + 1 < count ? below + 1 : below],
-                        position - static_cast<double>(below)) +
-           0.0;
+    const percentile_ranks ranks(count, percent);
+    return ranks.between(values[ranks.below], values[ranks.above]);
   }
 
   TW_FORMULA void run(i64 segment) const {

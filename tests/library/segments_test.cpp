@@ -191,6 +191,23 @@ TEST_P(by_segments, several_axes_are_reduced_as_one) {
   EXPECT_TRUE(refuses("axis 1 comes twice", [] { sum(array(dtype::u8, {0, 0}), axes{1, -1}); }));
 }
 
+TEST_P(by_segments, a_percentile_along_a_short_axis_is_that_of_the_sorted_segments) {
+  repeat(60, [&] {
+    const std::int64_t length = awkward_length(random, 1030) + 1;
+    const shape lengths{between(random, 1, 3), length, random() % 4 == 0 ? 1 : awkward_length(random, 300) + 1};
+    const array values = any_terms(lengths);
+    const reduce_options options{random() % 2 == 0, any_nodata(values)};
+    const std::vector<double> percents{one_of<double>(random, {0, 50, 50, 100}),
+                                       static_cast<double>(random() % 997) / 10};
+    indices offsets;
+    for (std::int64_t at = 0; at <= values.size(); at += length) offsets.push_back(at);
+    const array lines = copy(values.permuted({0, 2, 1}), location::host());
+    EXPECT_TRUE(bytes_of(percentile(placed(values), percents, axis{1}, options, some_budget())) ==
+                bytes_of(percentile(lines, percents, segments{offsets}, options, plain_cpu())))
+        << to_string(values.type()) << " " << to_string(lengths);
+  });
+}
+
 TEST_P(by_segments, a_projection_by_percentile_skips_nodata) {
   const image stack(copy(make_array(dtype::i16, {4, 1, 3}, {1, -9, -9, 7, 4, -9, 3, -9, -9, 5, 8, -9}), home()),
                     {.axes = "zyx", .nodata = -9});

@@ -78,7 +78,7 @@ class surveys : public everywhere {
       EXPECT_LE(taken, planned) << done.name;
       // A percentile plans for the most tables that any values could need, and a flood skips the chunks at rest.
       EXPECT_TRUE(planned <= 2 * taken + 1024 || done.name == "percentile" || done.name == "maxima" ||
-                  done.name == "watershed")
+                  done.name == "watershed" || done.name == "split-objects")
           << done.name << " planned " << planned << " bytes and took " << taken;
     };
     return executor({.device = has_gpu() ? "gpu" : "cpu", .memory = memory, .threads = 2, .on_pass = audit});

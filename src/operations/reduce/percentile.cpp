@@ -140,6 +140,15 @@ void store_groups(context& call, const const_view& input, const grouping& along,
                              segments_of(check, memory_node(along.cut->offsets), input.size(), false), how, target);
   }
   const grouped_input groups(call, check, source, along.indices, false);
+  // Each percentile takes a reading of its own, where one sort serves them all.
+  if (groups.axis && how.percents.size() <= 3 && has_short_lines(*groups.values, *groups.axis)) {
+    for (i64 index = 0; const double percent : how.percents) {
+      const view own = how.percents.size() == 1 ? output : output.sliced(0, index++, 1);
+      const node_ptr found = percentile_of_short_lines(call, groups.values, *groups.axis, how, percent);
+      store(call, *reshaped(found, own.shape()), own);
+    }
+    return;
+  }
   const flat_lines lines(call, check, groups.values, groups.axis, nullptr);
   store_percentiles(call, lines.values, lines.segments, how, target);
 }

@@ -43,6 +43,11 @@ struct segment_percentiles {
 void store_percentiles(context& call, const node_ptr& flat, const segment_list& list, const segment_percentiles& how,
                        const sink& output);
 
+/// Whether the lines along `axis` are short enough to need no sort; and if so, the f64 of one percentile of each.
+bool has_short_lines(const node& input, int axis);
+node_ptr percentile_of_short_lines(context& call, const node_ptr& input, int axis, const segment_percentiles& how,
+                                   double percent);
+
 /// Those of black and white, if they are given.
 void check_percentile_range(const checker& check, const interval& percentiles);
 

@@ -32,10 +32,11 @@ node_ptr percentile_along(const lowering& in, const node_ptr& samples, int axis,
         in.call, "project", samples, axis, dtype::f64, false,
         [&](const node_ptr& lines, const box&) { return percentile_along(in, lines, axis, percent); });
   }
-  const shape kept = erased(samples->lengths(), axis);
-  const flat_lines lines(in.call, in.check, for_random_access(in.call, samples), axis, nullptr);
   segment_percentiles how{"project", {percent}, {.nodata = in.info().nodata}};
   if (in.result().nodata) how.missing = in.result().nodata->as<double>();
+  if (has_short_lines(*samples, axis)) return percentile_of_short_lines(in.call, samples, axis, how, percent);
+  const shape kept = erased(samples->lengths(), axis);
+  const flat_lines lines(in.call, in.check, for_random_access(in.call, samples), axis, nullptr);
   const spool room = spool_beside(in.call, *samples, dtype::f64, kept.count());
   store_percentiles(in.call, lines.values, lines.segments, how, *room.output);
   return reshaped(room.contents, kept);

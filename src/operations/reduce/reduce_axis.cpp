@@ -12,6 +12,7 @@
 #include "engine/spool.hpp"
 #include "operations/ordering/lines.hpp"
 #include "operations/reduce/reduce.hpp"
+#include "operations/reduce/whole_lines.hpp"
 
 namespace tilewave::detail {
 
@@ -41,7 +42,7 @@ gathering measure_for(statistic what, dtype type) {
 namespace {
 
 struct line_supplies {
-  window lines;
+  reduction_input lines;
   std::byte* centres = nullptr;
   u64* fault_code = nullptr;
 };
@@ -49,45 +50,29 @@ struct line_supplies {
 /// Computes each result from its whole line within one chunk.
 class reduce_node final : public kernel_node<line_supplies> {
  public:
-  reduce_node(context& call, node_ptr input, int axis, const reduction& how)
+  reduce_node(context& call, const node_ptr& input, int axis, const reduction& how)
       : kernel_node(result_type(how.what, input->type()), erased(input->lengths(), axis)),
         call_(call),
-        input_(std::move(input)),
-        axis_(axis),
-        length_(input_->lengths()[axis]),
+        lines_(call, input, axis),
+        what_(measure_for(how.what, input->type())),
+        may_fault_(can_fault(how, input->type(), lines_.length())),
         how_(how) {}
 
   void name_steps(step_names& names) const override {
-    input_->name_steps(names);
+    lines_.input().name_steps(names);
     names.add(how_.name);
   }
 
  private:
   [[nodiscard]] line_supplies state_needs(needs need, const box& region) const override {
-    const box source = source_of(region);
-    const bool has_centres = measure_for(how_.what, input_->type()) == gathering::deviations;
-    return {need.read(*input_, source, dense_axes(source.extent)),
-            need.scratch(has_centres ? region.count() * i64{sizeof(centre)} : 0),
-            need.zeros<u64>(can_fault(how_, input_->type(), length_) ? 1 : 0)};
+    return {lines_.read(need, region, how_.filter),
+            need.scratch(what_ == gathering::deviations ? region.count() * i64{sizeof(centre)} : 0),
+            need.zeros<u64>(may_fault_ ? 1 : 0)};
   }
 
   void run(lane& on, const box& region, const line_supplies& given, target_rows into) const override {
-    const box source = source_of(region);
-    reduce_kernel kernel{.input = {.type = input_->type(), .data = into.data, .filter = how_.filter},
-                         .what = measure_for(how_.what, input_->type()),
-                         .results = writer_for(how_, input_->type())};
-    reduction_input& lines = kernel.input;
-    lines.outer = product(source.extent, 0, axis_);
-    lines.length = length_;
-    lines.inner = product(source.extent, axis_ + 1, source.rank());
-    if (length_ > 0) {
-      const window& found = given.lines;
-      lines.data = found.data;
-      if (lines.inner > 1) lines.length_stride = found.strides[axis_] / size_of(lines.type);
-      for (int axis = 0; axis < axis_; ++axis) {
-        if (source.extent[axis] > 1) lines.outer_stride = found.strides[axis] / size_of(lines.type);
-      }
-    }
+    reduce_kernel kernel{.input = given.lines, .what = what_, .results = writer_for(how_, given.lines.type)};
+    if (lines_.length() == 0) kernel.input.data = into.data;
     if (given.centres != nullptr) kernel.centres = find_centres(on, kernel, given.centres);
     kernel.results.output = into.data;
     kernel.results.first_index = flat_index(region.origin, lengths());
@@ -97,13 +82,8 @@ class reduce_node final : public kernel_node<line_supplies> {
   }
 
   void advise_planner(const shape& /*extent*/, demand& need) const override {
-    if (can_fault(how_, input_->type(), length_)) need.access.prefers_tiles = false;
-    // A chunk takes a piece of every plane, and each piece should be worth a seek.
-    if (axis_ + 1 < input_->rank()) need.access.least_chunk = std::max(need.access.least_chunk, length_ * 32 * kib);
-  }
-
-  [[nodiscard]] box source_of(const box& region) const {
-    return {inserted(region.origin, axis_, 0), inserted(region.extent, axis_, length_)};
+    if (may_fault_) need.access.prefers_tiles = false;
+    lines_.advise_planner(need);
   }
 
   static const centre* find_centres(lane& on, reduce_kernel kernel, std::byte* room) {
@@ -115,17 +95,10 @@ class reduce_node final : public kernel_node<line_supplies> {
     return &kernel.results.centre_at(0);
   }
 
-  /// The kernel has one stride for all outer axes, and one between the values of a line unless they are adjacent.
-  [[nodiscard]] int dense_axes(const shape& source) const {
-    if (std::count_if(source.begin(), source.begin() + axis_, [](i64 extent) { return extent > 1; }) > 1)
-      return max_rank;
-    return source.rank() - axis_ - (product(source, axis_ + 1, source.rank()) > 1 ? 1 : 0);
-  }
-
   context& call_;
-  node_ptr input_;
-  int axis_;
-  i64 length_;
+  whole_lines lines_;
+  gathering what_;
+  bool may_fault_;
   reduction how_;
 };
 
@@ -222,13 +195,7 @@ node_ptr reduce_towards(context& call, const node_ptr& input, std::optional<int>
   if (kept.count() > 0 && (request.length * size_of(input->type()) > budget / 8 || request.length >= i64{1} << 31)) {
     return reshaped(fold_in_groups(call, input, request, how, most_tallies), kept);
   }
-  // A compressed file serves pieces of every plane only if a block of each fits the budget.
-  const demand upstream = input->survey_whole();
-  // Chunks that are columns, or parts of planes that are one strip each, would each decode every strip.
-  const i64 row_bytes = request.inner * size_of(input->type());
-  const bool cuts_columns = row_bytes > 64 && row_bytes <= upstream.access.block.bytes;
-  const bool in_rows = request.length * upstream.access.block.bytes <= budget / 4 && !cuts_columns;
-  return std::make_shared<reduce_node>(call, for_random_access(call, input, in_rows), *axis, how);
+  return std::make_shared<reduce_node>(call, input, *axis, how);
 }
 
 }  // namespace
