@@ -121,7 +121,8 @@ view call::take(const arguments& given, std::string_view name, nb::handle value,
   }
   const std::uintptr_t chosen =
       stream_.handle != nullptr ? reinterpret_cast<std::uintptr_t>(stream_.handle) : legacy_stream;
-  const nb::object lent = kinds_function("lend")(value, has_gpu_array_ ? nb::cast(chosen) : nb::none(), writable);
+  static const nb::handle lend = kinds_function("lend").release();
+  const nb::object lent = lend(value, has_gpu_array_ ? nb::cast(chosen) : nb::none(), writable);
   if (PyUnicode_Check(lent.ptr())) given.refuse(PyExc_TypeError, name, nb::borrow<nb::str>(lent).c_str());
 
   const auto parts = nb::borrow<nb::tuple>(lent);

@@ -81,7 +81,7 @@ array library_array(const library_stream& stream, dtype type, const shape& lengt
   const nb::gil_scoped_acquire locked;
   nb::list sizes;
   for (const std::int64_t length : lengths) sizes.append(length);
-  const nb::object made = stream.new_array(sizes, to_python(to_string(type)), gpu);
+  const nb::object made = stream.new_array(nb::tuple(sizes), to_python(to_string(type)), gpu);
   if (made.is_none())
     throw out_of_memory("there is no room for the result on gpu:" + std::to_string(gpu) + ". Free some.");
   const view elements(reinterpret_cast<void*>(nb::cast<std::uintptr_t>(made[1])), type, lengths);

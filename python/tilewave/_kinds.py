@@ -48,7 +48,7 @@ NumPyNumber = np.generic
 
 #: Takes a shape, a type's name and a GPU's number. It gives an array on the current stream and its address, or
 #: None if there is no room.
-NewArray: TypeAlias = Callable[[list[int], str, int], tuple[Any, int] | None]
+NewArray: TypeAlias = Callable[[tuple[int, ...], str, int], tuple[Any, int] | None]
 
 #: What `borrow` in interchange.hpp takes; what turns a result into that library's array, or None for NumPy; the stream
 #: on which the elements are ready; what keeps that stream alive; and how to make an array, if the library uses and
@@ -149,7 +149,7 @@ def _torch_lender(torch: Any) -> Lender:
             "device": torch.device("cuda", gpu),
         }
 
-    def new_array(shape: list[int], name: str, gpu: int) -> tuple[Any, int] | None:
+    def new_array(shape: tuple[int, ...], name: str, gpu: int) -> tuple[Any, int] | None:
         try:
             made = torch.empty(shape, **options_for(name, gpu))
         except torch.cuda.OutOfMemoryError:
@@ -177,7 +177,7 @@ def _from_cupy(array: Any, stream: int | None, writable: bool) -> Loan:
     return capsule, cupy.from_dlpack, own.ptr, own, _new_cupy_array if is_ready else None
 
 
-def _new_cupy_array(shape: list[int], name: str, gpu: int) -> tuple[Any, int] | None:
+def _new_cupy_array(shape: tuple[int, ...], name: str, gpu: int) -> tuple[Any, int] | None:
     cupy = sys.modules["cupy"]
     try:
         # Entering a device takes nearly as long as making the array.

@@ -10,7 +10,9 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr int tile_warps = tile_threads / warp_threads;
+/// A block that has a multiprocessor to itself, as a long sum of doubles may, needs more threads to keep that busy.
+template <class V>
+constexpr int most_threads = sizeof(V) == 4 ? tile_threads : 2 * tile_threads;
 
 /// A correlation, of which a sum along one axis is the narrowest.
 struct staged_sum : filter_frame {
@@ -60,8 +62,24 @@ __device__ __forceinline__ void add_column(const V* column, const V* weights, in
                                            V (&results)[tile_rows]) {
   V values[2 * tile_rows];
   load_run(column, values + tile_rows);
+  int first = 0;
+  // The two halves of `values` take turns at being the earlier, so none is moved.
   TW_ROLLED
-  for (int first = 0; first < taps; first += tile_rows) {
+  for (; !has_gaps && first + 2 * tile_rows <= taps; first += 2 * tile_rows) {
+    TW_UNROLL
+    for (int k = 0; k < 2 * tile_rows; k += per_vector<V>) {
+      if (k % tile_rows == 0) load_run(column + first + k + tile_rows, values + k);
+      const auto some = load_pack<V, per_vector<V>>(weights + first + k);
+      TW_UNROLL
+      for (int j = 0; j < per_vector<V>; ++j) {
+        TW_UNROLL
+        for (int i = 0; i < tile_rows; ++i)
+          results[i] = multiply_add(some.values[j], values[(tile_rows + i + k + j) % (2 * tile_rows)], results[i]);
+      }
+    }
+  }
+  TW_ROLLED
+  for (; first < taps; first += tile_rows) {
     TW_UNROLL
     for (int i = 0; i < tile_rows; ++i) values[i] = values[tile_rows + i];
     load_run(column + first + tile_rows, values + tile_rows);
@@ -88,7 +106,7 @@ __device__ __forceinline__ void add_column(const V* column, const V* weights, in
 }
 
 template <class Coding>
-__global__ void __launch_bounds__(tile_threads, sizeof(typename Coding::held) == 4 ? 3 : 2)
+__global__ void __launch_bounds__(most_threads<typename Coding::held>, sizeof(typename Coding::held) == 4 ? 3 : 1)
     sum_staged(const __grid_constant__ staged_sum kernel, const __grid_constant__ Coding coding,
                const strip_grid grid) {
   using V = Coding::held;
@@ -111,7 +129,7 @@ __global__ void __launch_bounds__(tile_threads, sizeof(typename Coding::held) ==
     const V* const given = reinterpret_cast<const V*>(kernel.weights.data()) + z * width * height;
     bool has_zero = false;
     TW_ROLLED
-    for (int i = thread; i < width * weight_pitch; i += tile_threads) {
+    for (int i = thread; i < width * weight_pitch; i += grid.threads) {
       const int y = i % weight_pitch;
       weights[i] = y < height ? given[i / weight_pitch * height + y] : 0;
       has_zero |= y < height && weights[i] == 0;
@@ -119,9 +137,10 @@ __global__ void __launch_bounds__(tile_threads, sizeof(typename Coding::held) ==
     const int groups = (at.columns + width - 2) / warp_threads + 1;
     const int runs = (at.rows + height - 2) / tile_rows + 1;
     TW_ROLLED
-    for (int task = thread / warp_threads; task < groups * runs; task += tile_warps) {
-      const int x = task % groups * warp_threads + thread % warp_threads;
-      const int y = task / groups * tile_rows;
+    for (int task = thread / warp_threads; task < groups * runs; task += grid.threads / warp_threads) {
+      const int run = groups == 1 ? task : task / groups;
+      const int x = (task - run * groups) * warp_threads + thread % warp_threads;
+      const int y = run * tile_rows;
       V values[tile_rows];
       column_reader<Coding>(kernel, coding, at, z, x).template read<tile_rows>(y, values);
       if (x < layout.columns) store_run(tile + x * pitch + y, values);
@@ -138,7 +157,7 @@ __global__ void __launch_bounds__(tile_threads, sizeof(typename Coding::held) ==
   __syncthreads();
   const int y = thread % grid.rows;
   coding.with_encoder([&](auto encode) {
-    for (int x = thread / grid.rows; x < at.columns && y < at.rows; x += tile_threads / grid.rows)
+    for (int x = thread / grid.rows; x < at.columns && y < at.rows; x += grid.threads / grid.rows)
       *reinterpret_cast<decltype(encode(V{}))*>(at.corner(kernel, y) + x * kernel.across.to_stride) =
           encode(tile[x * pitch + y]);
   });
@@ -148,19 +167,23 @@ bool try_sum(cuda_launch& on, const staged_sum& kernel, filter_math math) {
   bool fits = false;
   with_coding<false>(kernel, math, [&]<class Coding>(const Coding& coding) {
     using V = Coding::held;
+    const auto bytes_of = [&](const strip_grid& grid) { return staged_layout<V>(kernel, grid).size * i64{sizeof(V)}; };
     // Converting a sample costs about eight terms.
     const auto cost = [&](const strip_grid& grid) {
       return grid.across * grid.down *
              (8 * staged_layout<V>(kernel, grid).size +
-              tile_threads * tile_rows * kernel.down.size * kernel.across.size);
+              i64{grid.threads} * tile_rows * kernel.down.size * kernel.across.size);
     };
     std::optional<strip_grid> best;
-    for (int columns = warp_threads; columns <= tile_threads; columns *= 2) {
-      const strip_grid grid(kernel, columns, tile_threads / columns * tile_rows);
-      const i64 bytes = staged_layout<V>(kernel, grid).size * i64{sizeof(V)};
-      if (bytes <= on.limits().shared_memory && (!best || cost(grid) < cost(*best))) best = grid;
+    for (int threads = tile_threads; threads <= most_threads<V>; threads *= 2) {
+      if (best && 2 * (bytes_of(*best) + kib) <= on.limits().shared_memory) break;
+      for (int columns = warp_threads; columns <= tile_threads; columns *= 2) {
+        strip_grid grid(kernel, columns, threads / columns * tile_rows);
+        grid.threads = threads;
+        if (bytes_of(grid) <= on.limits().shared_memory && (!best || cost(grid) < cost(*best))) best = grid;
+      }
     }
-    if (best) best->run(on, sum_staged<Coding>, kernel, coding, staged_layout<V>(kernel, *best).size * i64{sizeof(V)});
+    if (best) best->run(on, sum_staged<Coding>, kernel, coding, bytes_of(*best));
     fits = best.has_value();
   });
   return fits;

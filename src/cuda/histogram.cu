@@ -232,28 +232,51 @@ __global__ void __launch_bounds__(rare_threads) count_rare(const __grid_constant
 constexpr int bin_threads = 512;
 constexpr int bin_counters = 8192;
 
+template <class T>
+__device__ __forceinline__ void count_exactly(const bin_histogram_kernel& kernel, u32* counters, int copies, T value) {
+  const i64 bin = kernel.filter.keeps(value) ? kernel.bins.bin_of(value) : -1;
+  if (bin >= 0 && copies > 0) atomicAdd(counters + bin * copies, 1);
+  if (bin >= 0 && copies == 0) shared_add(kernel.counts[bin], 1);
+}
+
+/// Inlined, this would keep the loop over a vector's values from being unrolled.
+__device__ __noinline__ void count_unsure(const bin_histogram_kernel& kernel, u32* counters, int copies, float value) {
+  count_exactly(kernel, counters, copies, value);
+}
+
 /// Keeps as many copies of the counters as fit, for neighbouring lanes. Too many bins are counted in global memory.
 template <class T>
-__global__ void __launch_bounds__(bin_threads)
+__global__ void __launch_bounds__(bin_threads, 2)
     count_bins(const __grid_constant__ bin_histogram_kernel kernel, int copies) {
   __shared__ u32 counters[bin_counters];
   for (int i = threadIdx.x; i < bin_counters; i += bin_threads) counters[i] = 0;
   __syncthreads();
   u32* const mine = counters + (threadIdx.x & (max(copies, 1) - 1));
-  const auto count_exactly = [&](T value) {
-    const i64 bin = kernel.filter.keeps(value) ? kernel.bins.bin_of(value) : -1;
-    if (bin >= 0 && copies > 0) atomicAdd(mine + bin * copies, 1);
-    if (bin >= 0 && copies == 0) shared_add(kernel.counts[bin], 1);
-  };
   if constexpr (std::is_same_v<T, float>) {
     const sure_bins sure(copies > 0 ? kernel.bins : binning{});
-    for_each_value<T>(kernel.input, grid_thread(), grid_threads(), [&](T value) {
-      const int bin = sure.bin_of(value);
-      if (bin < 0) return count_exactly(value);
-      if (!kernel.filter.active || kernel.filter.keeps(value)) atomicAdd(mine + bin * copies, 1);
-    });
+    const auto count_rarely = [&](T value) { count_unsure(kernel, mine, copies, value); };
+    const auto take = [&](uint4 bits) {
+      const auto loaded = cast_bits<pack<T, 4>>(bits);
+      int bins[4];
+      TW_UNROLL
+      for (int i = 0; i < 4; ++i) bins[i] = sure.bin_of(loaded.values[i]);
+      if (kernel.filter.active) {
+        TW_UNROLL
+        for (int i = 0; i < 4; ++i) bins[i] = kernel.filter.keeps(loaded.values[i]) ? bins[i] : -1;
+      }
+      if ((bins[0] | bins[1] | bins[2] | bins[3]) >= 0) {
+        TW_UNROLL
+        for (const int bin : bins) atomicAdd(mine + bin * copies, 1);
+        return;
+      }
+      TW_UNROLL
+      for (int i = 0; i < 4; ++i)
+        bins[i] < 0 ? count_rarely(loaded.values[i]) : void(atomicAdd(mine + bins[i] * copies, 1));
+    };
+    for_each_value<T>(kernel.input, grid_thread(), grid_threads(), take, count_rarely);
   } else {
-    for_each_value<T>(kernel.input, grid_thread(), grid_threads(), count_exactly);
+    for_each_value<T>(kernel.input, grid_thread(), grid_threads(),
+                      [&](T value) { count_exactly(kernel, mine, copies, value); });
   }
   __syncthreads();
   for (int bin = threadIdx.x; copies > 0 && bin <= kernel.bins.last_bin; bin += bin_threads) {

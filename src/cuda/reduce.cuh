@@ -356,8 +356,11 @@ void launch_rows(cuda_launch& on, const reduce_kernel& kernel, const Accumulator
   const i64 busy_blocks = needs_block ? divide_up(batches, reduce_threads) : 1;
   const bool may_meet = in.outer == 1 && busy_blocks > 2 && !is_exact_sum<Accumulator>;
   const i64 most_shares = kernel.tallies != nullptr ? busy_blocks : may_meet ? std::min<i64>(busy_blocks, 128) : 1;
-  // More blocks than run at once even out the multiprocessors' speeds, but an exact sum takes long to merge.
-  const i64 waves = is_exact_sum<Accumulator> ? 1 : 16;
+  // More blocks than run at once even out the speeds of multiprocessors and warps, which matters most where arithmetic
+  // sets the pace. But an exact sum takes long to merge.
+  const i64 waves = !is_exact_sum<Accumulator>                                    ? 16
+                    : kernel.centres != nullptr && batches > 64 * resident * team ? 8
+                                                                                  : 1;
   const i64 shares = std::clamp<i64>(waves * resident / groups, 1, most_shares);
   std::shared_ptr<std::byte> scratch;
   meeting_place<Accumulator> meeting;

@@ -25,8 +25,9 @@ struct tile_grid {
 
   /// Equal to the input's stride modulo 16, so that every row can be copied in aligned vectors.
   int pitch;
-  u32 row_vectors;
-  u32 row_vectors_inverse;  ///< 2^32 / row_vectors, rounded up.
+  int row_vectors;
+  int vectors_at_once;  ///< The threads stage so many vectors of so many rows side by side.
+  int rows_at_once;
 };
 
 /// Layouts of a pixel that have a kernel of their own.
@@ -52,7 +53,7 @@ __device__ __forceinline__ float load_widened(const T* sample) {
 
 /// What all threads of a block need to know of its tile. One of them works it out.
 struct tile_plan {
-  std::byte* output;
+  i64 output;              ///< From the kernel's `to`.
   const std::byte* input;  ///< Its plane.
   const std::byte* from;   ///< The corner of `staged`.
   staged_pixels staged;
@@ -75,7 +76,7 @@ __device__ __forceinline__ tile_plan plan_tile(const warp_kernel& kernel, int sa
   const int margin = (14 + pixel_bytes) / pixel_bytes;
   const auto left = static_cast<int>(clamped<i64>(source.x + margin - staged.x, 0, staged.width));
   const auto top = static_cast<int>(clamped<i64>(source.y - staged.y, 0, staged.height));
-  return {.output = reinterpret_cast<std::byte*>(kernel.target_pixel<T>(plane, x, y)),
+  return {.output = reinterpret_cast<std::byte*>(kernel.target_pixel<T>(plane, x, y)) - kernel.to,
           .input = input,
           .from = reinterpret_cast<const std::byte*>(kernel.source_pixel<T>(input, staged.x, staged.y)),
           .staged = staged,
@@ -104,14 +105,20 @@ __device__ __forceinline__ std::byte* stage_tile(const warp_kernel& kernel, cons
   const int right = plan.right;
   const int top = plan.top;
   const int bottom = plan.bottom;
-  const u32 end = left < right ? bottom * grid.row_vectors : 0;
-#pragma unroll 2
-  for (u32 i = top * grid.row_vectors + threadIdx.x; i < end; i += block_threads) {
-    const auto row = static_cast<int>(__umulhi(i, grid.row_vectors_inverse));
-    const int start = lead + row * grid.pitch;
-    const int byte = ((start + left * pixel_bytes) & ~15) + static_cast<int>(i - row * grid.row_vectors) * 16 - start;
-    if (byte < right * pixel_bytes)
-      __pipeline_memcpy_async(stage + start + byte, from + row * kernel.from_row + byte, 16);
+  const int own_row = static_cast<int>(threadIdx.x) / grid.vectors_at_once;
+  const int end = left < right && own_row < grid.rows_at_once ? bottom : 0;
+  const int stage_step = grid.rows_at_once * grid.pitch;
+  const i64 source_step = grid.rows_at_once * kernel.from_row;
+  TW_ROLLED
+  for (int vector = static_cast<int>(threadIdx.x) - own_row * grid.vectors_at_once; vector < grid.row_vectors;
+       vector += grid.vectors_at_once) {
+    int start = lead + (top + own_row) * grid.pitch;
+    const std::byte* source = from + (top + own_row) * kernel.from_row;
+    TW_ROLLED
+    for (; start < lead + end * grid.pitch; start += stage_step, source += source_step) {
+      const int byte = ((start + left * pixel_bytes + 16 * vector) & ~15) - start;
+      if (byte < right * pixel_bytes) __pipeline_memcpy_async(stage + start + byte, source + byte, 16);
+    }
   }
   __pipeline_commit();
   __pipeline_wait_prior(0);
@@ -265,7 +272,7 @@ __global__ void __launch_bounds__(block_threads)
 
   const int lane = thread % warp_threads;
   const int first_row = thread / warp_threads;
-  std::byte* output = plan.output + first_row * kernel.to_row;
+  std::byte* output = kernel.to + plan.output + first_row * kernel.to_row;
   if (plan.is_blank) {
     const T blank = kernel.blank_value<T>();
     for (int row = first_row; row < height; row += block_warps, output += block_warps * kernel.to_row) {
@@ -379,13 +386,15 @@ tile_grid grid_for(const warp_kernel& kernel, const warp_tiling& tiling) {
       }
     }
   }
+  const auto at_once = static_cast<int>(std::min<i64>(vectors, block_threads));
   return {.width = tiling.width,
           .height = tiling.height,
           .across = static_cast<u32>(divide_up(kernel.target.width, tiling.width)),
           .down = static_cast<u32>(divide_up(kernel.target.height, tiling.height)),
           .pitch = static_cast<int>(pitch),
-          .row_vectors = static_cast<u32>(vectors),
-          .row_vectors_inverse = static_cast<u32>(divide_up(i64{1} << 32, vectors))};
+          .row_vectors = static_cast<int>(vectors),
+          .vectors_at_once = at_once,
+          .rows_at_once = block_threads / at_once};
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ struct reduction_input {
   i64 length = 0;
   i64 inner = 1;
   i64 outer_stride = 0;
-  i64 length_stride = 1;  ///< 1 if `inner` is 1.
+  i64 length_stride = 1;
   value_filter filter;
 };
 

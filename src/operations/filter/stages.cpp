@@ -152,16 +152,23 @@ filter_stage stage_around(const per_axis<i64>& size) {
 std::vector<filter_stage> gaussian_stages(const image_info& image, const per_axis<double>& sigma, filter_border border,
                                           const per_axis<int>& orders) {
   per_axis<line_filter> lines;
+  // Both sides of a bell have the same heights, as do axes with one sigma. A small call feels the saving.
+  std::vector<double> heights;
   for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (axis > 0 && sigma[axis] != sigma[axis - 1]) heights.clear();
     const auto radius = static_cast<i64>(std::floor(4 * sigma[axis] + 0.5));
     if (radius == 0) continue;
     const auto sigmas = [&](i64 offset) { return static_cast<double>(offset) / sigma[axis]; };
     const std::function<double(i64)> slope = [&](i64 offset) {
       return (orders[axis] == 1 ? sigmas(offset) : (sigmas(offset) * sigmas(offset) - 1) / sigma[axis]) / sigma[axis];
     };
-    lines[axis] = weighted(
-        {radius, 2 * radius + 1}, sides_of(image)[axis], border,
-        [&](i64 offset) { return decay(sigmas(offset) * sigmas(offset) / 2); }, orders[axis] > 0 ? slope : nullptr);
+    const auto height_at = [&](i64 offset) { return decay(sigmas(offset) * sigmas(offset) / 2); };
+    while (std::ssize(heights) <= std::min(radius, kib)) heights.push_back(height_at(std::ssize(heights)));
+    const auto bell = [&](i64 offset) {
+      return std::abs(offset) <= kib ? heights[static_cast<std::size_t>(std::abs(offset))] : height_at(offset);
+    };
+    lines[axis] =
+        weighted({radius, 2 * radius + 1}, sides_of(image)[axis], border, bell, orders[axis] > 0 ? slope : nullptr);
   }
   return separable_stages(image.type, {}, lines);
 }
