@@ -98,7 +98,11 @@ void dot_kernel::on_cuda(cuda_launch& on) const {
   with_type(types[0], [&]<class T>(T) {
     if constexpr (sizeof(T) < 8 || is_real<T>) {
       const bool in_vectors = is_aligned(factors[0], 16) && is_aligned(factors[1], 16);
-      on.run_resident(in_vectors ? add_all<T, per_vector<T>> : add_all<T, 1>, blocks, threads, 0, *this);
+      auto* const function = in_vectors ? add_all<T, per_vector<T>> : add_all<T, 1>;
+      // Several waves of blocks even out the speeds of warps, where there is enough to repay their merging.
+      const i64 resident = on.resident_blocks(function, threads);
+      const i64 waves = std::clamp<i64>(blocks / (64 * resident), 1, 4);
+      on.run(function, std::min(blocks, waves * resident), threads, 0, *this);
     }
   });
 }

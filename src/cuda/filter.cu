@@ -1,3 +1,4 @@
+#include "cuda/filter_sliding.hpp"
 #include "cuda/filter_staged.hpp"
 #include "cuda/filter_stream.hpp"
 #include "cuda/filter_tile.cuh"
@@ -90,6 +91,9 @@ __global__ void __launch_bounds__(tile_threads, sizeof(typename Coding::held) ==
 
 void separable_kernel::on_cuda(cuda_launch& on) const {
   if (try_streaming(on, *this) || try_staging(on, *this)) return;
+  // No order changes an extreme, so it may slide as soon as that is quicker.
+  const bool may_slide = !is_sum(math) && !is_turned && down.size == across.size && down.size >= 11;
+  if (may_slide && try_sliding_square(on, *this, math)) return;
   const auto columns = static_cast<int>((tile_threads - across.size + 1) / tile_rows * tile_rows);
   with_coding<true>(*this, math, [&]<class Coding>(const Coding& coding) {
     strip_grid::filling(on, *this, columns, strip_rows).run(on, fold_separably<Coding>, *this, coding);

@@ -1,3 +1,5 @@
+#include "cuda/filter_sliding.hpp"
+
 #include "cuda/filter_tile.cuh"
 
 namespace tilewave::detail {
@@ -151,8 +153,8 @@ __global__ void __launch_bounds__(tile_threads, Most <= 32 ? 3 : 2)
   }
 }
 
-/// The frame of both slides, from the cut before its first result on.
-filter_frame whole_square(const sliding_square_kernel& pair, wanted_corner& wanted) {
+/// The frame of both slides.
+filter_frame whole_square(const sliding_square_kernel& pair) {
   filter_frame frame = pair.along_x;
   frame.from = pair.along_y.from;
   frame.source = pair.along_y.source;
@@ -168,6 +170,15 @@ filter_frame whole_square(const sliding_square_kernel& pair, wanted_corner& want
     axis.source_count = read.source_count;
     axis.from_stride = read.from_stride;
   }
+  return frame;
+}
+
+}  // namespace
+
+bool try_sliding_square(cuda_launch& on, filter_frame frame, filter_math math) {
+  const auto size = static_cast<int>(frame.down.size);
+  if (size >= 64) return false;
+  // It starts at the cut before the first result.
   const auto widen = [&](filter_axis& axis) {
     const i64 more = axis.first % axis.size;
     axis.first -= more;
@@ -175,21 +186,13 @@ filter_frame whole_square(const sliding_square_kernel& pair, wanted_corner& want
     frame.to -= more * axis.to_stride;
     return static_cast<int>(more);
   };
-  wanted = {widen(frame.down), widen(frame.across)};
-  return frame;
-}
-
-bool try_square(cuda_launch& on, const sliding_square_kernel& pair) {
-  const auto size = static_cast<int>(pair.along_y.down.size);
-  const filter_math math = pair.along_y.math;
-  if (size >= 64 || pair.along_y.from == pair.along_x.to) return false;
-  wanted_corner wanted{};
-  const filter_frame frame = whole_square(pair, wanted);
+  const wanted_corner wanted{widen(frame.down), widen(frame.across)};
   bool is_done = false;
   with_coding<true>(frame, math, [&]<class Coding>(const Coding& coding) {
     if constexpr (sizeof(typename Coding::held) == 4) {
-      const auto kernel = size <= 32 ? slide_square<Coding, 32> : slide_square<Coding, 64>;
-      strip_grid grid(frame, ((tile_threads + 1) / size - 1) * size, 4 * size);
+      auto kernel = size <= 32 ? slide_square<Coding, 32> : slide_square<Coding, 64>;
+      if constexpr (!is_real<typename Coding::held>) kernel = size <= 16 ? slide_square<Coding, 16> : kernel;
+      strip_grid grid(frame, ((tile_threads + 1) / size - 1) * size, (size <= 16 ? 8 : 4) * size);
       if (grid.blocks(frame) < 16 * on.limits().multiprocessors) grid = {frame, grid.columns, size};
       grid.run(on, kernel, frame, square_coding<Coding>{coding, wanted}, i64{size} * tile_pitch * i64{sizeof(u32)});
       is_done = true;
@@ -197,8 +200,6 @@ bool try_square(cuda_launch& on, const sliding_square_kernel& pair) {
   });
   return is_done;
 }
-
-}  // namespace
 
 void sliding_kernel::on_cuda(cuda_launch& on) const {
   // A strip reads about one window's rows more than its own.
@@ -209,7 +210,7 @@ void sliding_kernel::on_cuda(cuda_launch& on) const {
 }
 
 void sliding_square_kernel::on_cuda(cuda_launch& on) const {
-  if (try_square(on, *this)) return;
+  if (along_y.from != along_x.to && try_sliding_square(on, whole_square(*this), along_y.math)) return;
   along_y.on_cuda(on);
   along_x.on_cuda(on);
 }

@@ -91,7 +91,7 @@ struct register_batch {
   }
 
   template <class T>
-  static constexpr bool takes = !is_plain || !std::is_same_v<T, half>;
+  static constexpr bool takes = !is_plain || !is_short_real<T>;
 
   /// A group's samples are `Count` packs of four, whatever the pixel's size.
   template <class T, int Count>

@@ -5,12 +5,13 @@ namespace {
 
 template <class V>
 bool is_plain(const map_kernel<V>& kernel) {
-  bool plain = kernel.bands == 1 && kernel.input.type != dtype::f16 && kernel.output_type != dtype::f16;
-  for (int k = 0; k < kernel.operand_count; ++k) plain &= kernel.operands[k].type != dtype::f16;
+  const auto is_usual = [](dtype type) { return !is_float(type) || size_of(type) > 2; };
+  bool plain = kernel.bands == 1 && is_usual(kernel.input.type) && is_usual(kernel.output_type);
+  for (int k = 0; k < kernel.operand_count; ++k) plain &= is_usual(kernel.operands[k].type);
   for (int i = 0; i < kernel.stage_count; ++i) {
     const stage<V>& step = kernel.stages[i];
     plain &= !step.nodata.in_input && !step.nodata.in_operand && step.rounds.to != rounding::f16 &&
-             step.op != point_op::power;
+             step.rounds.to != rounding::bf16 && step.op != point_op::power;
   }
   return plain;
 }

@@ -15,7 +15,7 @@ constexpr int block_threads = 128;
 constexpr int block_warps = block_threads / warp_threads;
 constexpr int longest_side = warp_tiling::longest_side;
 constexpr int tallest_tile = 2 * longest_side;
-constexpr i64 stage_bytes = 43 * kib;
+constexpr i64 stage_bytes = 44 * kib;
 
 struct tile_grid {
   int width;
@@ -230,8 +230,9 @@ template <class T, pixel_form Form>
 __global__ void __launch_bounds__(block_threads)
     warp_tiles(const __grid_constant__ warp_kernel kernel, const tile_grid grid) {
   extern __shared__ __align__(16) std::byte stage[];
-  __shared__ longlong2 terms[longest_side + tallest_tile];  // Of the columns, then of the rows.
-  __shared__ uint2 row_terms[tallest_tile];                 // Their low halves.
+  __shared__ uint2 column_terms[longest_side];  // Their low halves.
+  __shared__ uint2 row_terms[tallest_tile];
+  __shared__ longlong2 ends[4];  // The whole terms of the first and the last column, and then of those rows.
   __shared__ alignas(tile_plan) std::byte plan_room[sizeof(tile_plan)];
   auto& plan = *reinterpret_cast<tile_plan*>(plan_room);
 
@@ -242,25 +243,26 @@ __global__ void __launch_bounds__(block_threads)
   const auto width = static_cast<int>(std::min<i64>(grid.width, kernel.target.right() - left));
   const auto height = static_cast<int>(std::min<i64>(grid.height, kernel.target.bottom() - top));
   const auto thread = static_cast<int>(threadIdx.x);
-  if (thread < width) {
-    terms[thread] = {static_cast<i64>(kernel.map.u.column_term(left + thread)),
-                     static_cast<i64>(kernel.map.v.column_term(left + thread))};
-  }
+  const auto keep = [](double u, double v, int index, int count, uint2* terms, longlong2* own_ends) {
+    const longlong2 term{static_cast<i64>(u), static_cast<i64>(v)};
+    terms[index] = {static_cast<u32>(term.x), static_cast<u32>(term.y)};
+    if (index == 0) own_ends[0] = term;
+    if (index == count - 1) own_ends[1] = term;
+  };
+  if (thread < width)
+    keep(kernel.map.u.column_term(left + thread), kernel.map.v.column_term(left + thread), thread, width, column_terms,
+         ends);
   static_assert(tallest_tile <= block_threads);
-  if (const int row = block_threads - 1 - thread; row < height) {
-    const longlong2 term{static_cast<i64>(kernel.map.u.row_term(top + row)),
-                         static_cast<i64>(kernel.map.v.row_term(top + row))};
-    terms[longest_side + row] = term;
-    row_terms[row] = {static_cast<u32>(term.x), static_cast<u32>(term.y)};
-  }
+  if (const int row = block_threads - 1 - thread; row < height)
+    keep(kernel.map.u.row_term(top + row), kernel.map.v.row_term(top + row), row, height, row_terms, ends + 2);
   __syncthreads();
 
   const int samples = samples_of<Form>(kernel);
   if (thread == 0) {
     // The extremes lie at the corners that the signs point to.
     const auto corner = [&](const warp_axis& axis, bool is_highest, long long longlong2::* term) {
-      return (terms[(axis.along_x > 0) == is_highest ? width - 1 : 0].*term +
-              terms[longest_side + ((axis.along_y > 0) == is_highest ? height - 1 : 0)].*term) >>
+      return (ends[(axis.along_x > 0) == is_highest ? 1 : 0].*term +
+              ends[(axis.along_y > 0) == is_highest ? 3 : 2].*term) >>
              position_bits;
     };
     rectangle reach{corner(kernel.map.u, false, &longlong2::x), corner(kernel.map.v, false, &longlong2::y)};
@@ -288,9 +290,9 @@ __global__ void __launch_bounds__(block_threads)
   u32 column_v[columns];
   TW_UNROLL
   for (int k = 0; k < columns; ++k) {
-    const longlong2 term = terms[min(lane + k * warp_threads, width - 1)];
-    column_u[k] = static_cast<u32>(term.x) - plan.first_u;
-    column_v[k] = static_cast<u32>(term.y) - plan.first_v;
+    const uint2 term = column_terms[min(lane + k * warp_threads, width - 1)];
+    column_u[k] = term.x - plan.first_u;
+    column_v[k] = term.y - plan.first_v;
   }
   const auto run_rows = [&]<bool Inner>(std::bool_constant<Inner>) {
     const staged_pixels staged = plan.staged;

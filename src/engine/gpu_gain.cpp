@@ -28,10 +28,11 @@ double gpu_gain(const demand& whole, int threads) {
     return std::max(bytes / std::min(core_bandwidth * threads, host_bandwidth), arithmetic) - gpu_time -
            (bytes - first) / std::min(core_bandwidth / 4 * threads, link_bandwidth);
   }
-  // Both devices read and decode on the host, and a GPU's lanes do so straight into pinned memory. But they are few.
+  // Both devices read and decode on the host, and a GPU's lanes do so straight into pinned memory, while the link moves
+  // what others have read. But they are few.
   const auto lanes = static_cast<double>(std::min<i64>(threads, most_lanes_on_a_gpu));
   const double decoding = whole.access.decodes_blocks ? bytes / decoding_bandwidth : 0;
-  return arithmetic + decoding / threads - decoding / lanes - gpu_time - (bytes - first) / link_bandwidth;
+  return arithmetic + decoding / threads - decoding / lanes - gpu_time;
 }
 
 double forgone_gains() { return static_cast<double>(forgone_time.load(std::memory_order_relaxed)); }

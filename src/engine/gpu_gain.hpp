@@ -9,7 +9,7 @@ namespace tilewave::detail {
 
 inline constexpr double cores_in_a_gpu = 500;
 inline constexpr i64 most_lanes_on_a_gpu = 16;
-inline constexpr double cuda_start_time = 7e8;
+inline constexpr double cuda_start_time = 6e8;
 
 /// How much sooner than `threads` cores a GPU that has been started would finish a pass, given its demand as one chunk.
 /// It is negative if the cores are quicker.

@@ -7,7 +7,7 @@
 //   held                        the type `V`
 //   capacity, most_channels     the sizes of `values[channel][pixel]`
 //   block                       how many pixels at a time may be widened to double
-//   is_plain                    true if it is known to have no nodata, no f16, no bands and no power
+//   is_plain                    true if it is known to have no nodata, no 16-bit floats, no bands and no power
 //   count(), channels, plane    pixels in use; channels in use; the position along `c`
 //   holds(pixel)                false for one of those that lies past the end of the run
 //   open(channel), close(...)   a channel's values to work on, and the end of that work
@@ -74,7 +74,7 @@ class chain_runner {
       if (!Batch::is_plain && step.rounds.to == rounding::f16) {
         TW_UNROLL
         for (int i = 0; i < count; ++i) values[i] = to_float(to_half(exact[i]));
-      } else if (step.rounds.to == rounding::bf16) {
+      } else if (!Batch::is_plain && step.rounds.to == rounding::bf16) {
         TW_VECTOR_LOOP
         for (int i = 0; i < count; ++i) values[i] = to_float(to_bfloat(exact[i]));
       } else if (sizeof(W) > 4 && step.rounds.to == rounding::f32) {

@@ -1,5 +1,6 @@
 // When `auto` starts CUDA for data on the host.
 
+#include <fstream>
 #include <thread>
 
 #include "engine/context.hpp"
@@ -33,6 +34,27 @@ TEST(auto_device, starts_cuda_if_all_passes_of_a_job_together_repay_that) {
     };
     EXPECT_EQ(medians_on_gpu(3), 0);
     EXPECT_EQ(medians_on_gpu(12), 12);
+    return ::testing::AssertionSuccess();
+  });
+}
+
+TEST(auto_device, gives_a_large_file_to_a_gpu_for_filters_but_not_for_a_stretch) {
+  in_child([] {
+    const scratch_folder folder;
+    const std::filesystem::path path = folder.path() / "in.pgm";
+    std::ofstream(path) << "P5 32768 65536 65535\n";
+    std::filesystem::resize_file(path, file_size(path) + (std::int64_t{4} << 30));
+    simulated_gpus machine(1);
+    machine.stay_unstarted();
+    const auto first_device = [&](std::string_view recipe) {
+      std::vector<std::string> devices;
+      const auto on_pass = [&](const pass_report& pass) { devices.push_back(pass.device); };
+      parse_recipe(recipe).run(path, folder.path() / "out.npy", {.dry_run = true},
+                               executor({.device = "auto", .memory = 32LL << 30, .threads = 16, .on_pass = on_pass}));
+      return devices.at(0);
+    };
+    EXPECT_EQ(first_device("stretch --dtype u8"), "cpu");
+    EXPECT_EQ(first_device("median-filter --size 3 tophat --size 31 gaussian --sigma 2 threshold otsu"), "gpu:0");
     return ::testing::AssertionSuccess();
   });
 }

@@ -235,6 +235,13 @@ def test_colorize_spreads_its_map_over_the_range_and_hides_nodata():
     assert tw.colorize(np.float32([[-1, 0.5, 7]]), "gray", range=(0, 1))[0, :, 0].tolist() == [0, 128, 255]
 
 
+@pytest.mark.parametrize("bounds", [None, (0, 255), (200, 17.5), (-1e300, 1e300)])
+def test_bytes_get_the_colours_of_wider_integers(bounds, device):
+    values = np.arange(3, 253, dtype=np.uint8).reshape(10, 25)
+    found = tw.colorize(values, range=bounds, device=device)
+    assert_array_equal(found, tw.colorize(np.int16(values), range=bounds))
+
+
 def test_masked_arrays_and_data_arrays_keep_their_meaning():
     xr = pytest.importorskip("xarray")
     row = np.ma.array(np.uint8([[9, 9, 9, 0, 5]]), mask=[[0, 1, 0, 0, 0]])

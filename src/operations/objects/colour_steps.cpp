@@ -133,19 +133,23 @@ node_ptr lower_colours(const lowering& in, const colorize_options& options) {
                                 ? evaluated(in.call, has_number ? "p == p and p != marker" : "p == p", dtype::u8,
                                             {{"p", values}, {"marker", marker.value_or(0)}})
                                 : nullptr;
-  const node_ptr source =
-      is_of_labels ? cast_samples(values, values->type() == dtype::u64 ? dtype::u64 : dtype::i64)
-      : palette != nullptr
-          ? values
-          : levels_within(in.call, values,
-                          options.range ? options.range : finite_range(in.call, values, in.info().nodata));
+  const bool has_levels = !is_of_labels && palette == nullptr;
+  const interval range = options.range || !has_levels ? options.range : finite_range(in.call, values, in.info().nodata);
+  // Bytes look their colours up directly.
+  const bool are_bytes = values->type() == dtype::u8;
+  const node_ptr source = is_of_labels ? cast_samples(values, values->type() == dtype::u64 ? dtype::u64 : dtype::i64)
+                          : are_bytes  ? values
+                                       : levels_within(in.call, values, range);
   const temporary table = in.call.allocate_zeros(768, location::host());
   auto* const entries = reinterpret_cast<u8*>(table.bytes());
   if (palette != nullptr) {
     for (std::size_t at = 0; at < std::min<std::size_t>(3 * palette->colours.size(), 768); ++at)
       entries[at] = static_cast<u8>(palette->colours[at / 3].at(at % 3) >> 8);
-  } else if (!is_of_labels) {
-    std::ranges::copy(colours_of(map), entries);
+  } else if (has_levels) {
+    const auto& colours = colours_of(map);
+    for (std::size_t at = 0; at < 256; ++at)
+      std::copy_n(&colours.at(3 * (are_bytes ? level_within(static_cast<double>(at), range) : at)), 3,
+                  entries + 3 * at);
   }
   const auto painted = [&]<int Samples>(colour<Samples>) {
     return each_voxel(

@@ -56,12 +56,27 @@ node_ptr evaluated(context& call, std::string_view expression, dtype type, const
   return as_node(call, lazy_calc(expression, inputs, {.dtype = type})).samples;
 }
 
-node_ptr levels_within(context& call, const node_ptr& values, const interval& range) {
+namespace {
+
+/// The halves of a range's low end and of its span, which do not overflow.
+std::pair<double, double> halves_of(const interval& range) {
   const auto low = range ? range.low().as<double>() : 0;
   const auto high = range ? range.high().as<double>() : 0;
-  return evaluated(
-      call, "clip(floor((p / 2 - low) / span * 256), 0, 255)", dtype::u8,
-      {{"p", cast_samples(values, dtype::f64)}, {"low", low / 2}, {"span", high == low ? 1 : high / 2 - low / 2}});
+  return {low / 2, high == low ? 1 : high / 2 - low / 2};
+}
+
+}  // namespace
+
+node_ptr levels_within(context& call, const node_ptr& values, const interval& range) {
+  const auto [low, span] = halves_of(range);
+  return evaluated(call, "clip(floor((p / 2 - low) / span * 256), 0, 255)", dtype::u8,
+                   {{"p", cast_samples(values, dtype::f64)}, {"low", low}, {"span", span}});
+}
+
+std::size_t level_within(double value, const interval& range) {
+  const auto [low, span] = halves_of(range);
+  const double level = (value / 2 - low) / span * 256;
+  return level > 0 ? static_cast<std::size_t>(std::min(level, 255.0)) : 0;
 }
 
 }  // namespace tilewave::detail

@@ -102,5 +102,6 @@ node_ptr evaluated(context& call, std::string_view expression, dtype type, const
 
 /// Which of 256 equal parts of `range` each value lies in, or lies nearest, as u8.
 node_ptr levels_within(context& call, const node_ptr& values, const interval& range);
+std::size_t level_within(double value, const interval& range);
 
 }  // namespace tilewave::detail
