@@ -156,6 +156,9 @@ def _torch_lender(torch: Any) -> Lender:
             return None
         return made, made.data_ptr()
 
+    # Before 2.3, PyTorch cannot allocate the wide unsigned arrays that a call may need on its way.
+    allocator = new_array if hasattr(torch, "uint64") else None
+
     def from_torch(tensor: Any, stream: int | None, writable: bool) -> Loan:
         if tensor.requires_grad:
             return "requires a gradient, which Tilewave does not compute. Give its detach()."
@@ -163,7 +166,7 @@ def _torch_lender(torch: Any) -> Lender:
             return "is a lazy negation. Give its resolve_neg()."
         own = (current_stream(tensor.get_device()) or LEGACY_STREAM) if tensor.is_cuda else None
         if stream is None or own is None or own == stream:
-            return to_capsule(tensor), wrap, own or 0, None, new_array
+            return to_capsule(tensor), wrap, own or 0, None, allocator
         return tensor.__dlpack__(stream=stream), wrap, stream, None, None
 
     return from_torch

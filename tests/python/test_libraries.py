@@ -112,6 +112,17 @@ def test_bfloat16_goes_in_and_comes_out(device):
     assert tw.cast(values.float(), torch.bfloat16).dtype == torch.bfloat16
 
 
+def test_a_pytorch_without_wide_unsigned_types_gets_its_histogram(gpu, monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.delattr(torch, "uint64")
+
+    class Unseen(torch.Tensor):
+        """What PyTorch offers is looked up once for each class."""
+
+    counts, _ = tw.histogram(torch.tensor([1.0, 1, 3], device="cuda").as_subclass(Unseen), 2, (0, 4))
+    assert counts.tolist() == [2, 1]
+
+
 def test_what_a_library_cannot_lend_is_refused():
     torch, jax = pytest.importorskip("torch"), pytest.importorskip("jax")
     for call, message in [
