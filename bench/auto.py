@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times file jobs of the command under `auto`, beside the CPU and the GPU. Each time includes starting CUDA, if it does.
+"""Times file jobs of the command under `auto`, beside the CPU and the GPU. A time includes any start of CUDA.
 
 Usage: bench/auto.py. It needs a GPU, `tilewave` on the path, and 8 GiB in the temporary folder.
 """

@@ -48,7 +48,8 @@ def write_npy(path: Path, descr: str, shape: tuple[int, ...], block: bytes, repe
 
 def measure(command: Path, source: str, step: str) -> tuple[float, float]:
     """The least seconds of up to three runs, and the most MiB resident."""
-    seconds, peaks = [], []
+    seconds: list[float] = []
+    peaks: list[float] = []
     output = "out.csv" if {"summarize", "top-k", "unique", "measure"} & set(step.split()) else "out.npy"
     while len(seconds) < 3 and sum(seconds) < 3:
         options = ["--device", "cpu", "--memory", f"{BUDGET_MIB}M", "--quiet"]

@@ -278,7 +278,8 @@ TEST_P(filtering, square_windows_give_the_same_bits_across_many_strips) {
     numbers weights(static_cast<std::size_t>(small * small));
     for (number& weight : weights) weight = between(random, -2, 3) / 64.0L;
     std::vector<pipeline> choices{pipeline{}.gaussian({{input.has_depth() ? sigma : 0, sigma, sigma}, input.border}),
-                                  pipeline{}.mean_filter(large), pipeline{}.opening(large)};
+                                  pipeline{}.mean_filter(large), pipeline{}.opening(large),
+                                  pipeline{}.tophat({{between(random, 10, 16)}, input.border})};
     if (input.type != dtype::boolean)
       choices.push_back(pipeline{}.convolve(make_array(dtype::f32, {small, small}, weights), {input.border}));
     EXPECT_EQ(result_of(one_of(random, choices), input, {2 * radius, 132, 132}).size(), input.values.size());
