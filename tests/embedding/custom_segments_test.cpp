@@ -60,6 +60,32 @@ TEST_P(functors_by_segments, a_scan_starts_again_and_has_the_same_bits_everywher
   EXPECT_TRUE(refuses("position 2 is", [&] { scan_segments(values, indices{0, 5, 4, 9}, false, device()); }));
 }
 
+TEST_P(functors_by_segments, a_segment_may_span_hundreds_of_tiles) {
+  const std::int64_t count = GetParam() == "real_gpu" ? 4'000'000 : 100'000;
+  std::vector<float> expected(count);
+  std::iota(expected.begin(), expected.begin() + 3, 1.5F);
+  std::iota(expected.begin() + 3, expected.end(), 1.5F);
+  for (const location where : {home(), location::host()}) {
+    const array values(dtype::f32, {count}, where);
+    fill(values, 1);
+    scan_segments(values, indices{0, 3, count}, false, device());
+    ASSERT_TRUE(to_vector<float>(values) == expected);
+  }
+}
+
+TEST_P(functors_by_segments, the_padding_of_a_value_changes_nothing) {
+  const std::int64_t count = GetParam() == "real_gpu" ? 4'000'000 : 100'000;
+  const array bytes(dtype::u8, {count * std::int64_t{sizeof(padded)}});
+  std::ranges::generate(bytes.span<std::uint8_t>(), [&] { return static_cast<std::uint8_t>(random()); });
+  const array scanned = copy(bytes, home());
+  scan_padded(span_of<padded>(scanned), device());
+  const array found = copy(scanned, location::host());
+  const std::span<padded> expected = span_of<padded>(bytes);
+  std::inclusive_scan(expected.begin(), expected.end(), expected.begin(), product{});
+  const auto members = [](const padded& each) { return std::tuple(each.count, each.sum, each.largest); };
+  EXPECT_TRUE(std::ranges::equal(span_of<padded>(found), expected, {}, members, members));
+}
+
 TEST_P(functors_by_segments, transform_reduce_transforms_only_the_elements) {
   const array bytes(dtype::u8, {300001}, home());
   fill(bytes, 201);

@@ -43,6 +43,8 @@ std::uint64_t sum_of_bytes(std::span<const std::uint8_t> bytes, const executor& 
   return reduce(bytes, std::uint64_t{0}, product{}, on);
 }
 
+void scan_padded(std::span<padded> values, const executor& on) { scan(values, values, padded{}, product{}, {}, on); }
+
 void reduce_segments(std::span<const affine> from, const const_view& offsets, std::span<affine> to,
                      const affine& initial, const executor& on) {
   reduce(from, segments{offsets}, to, initial, product{}, on);

@@ -20,6 +20,13 @@ struct triangle {
   std::uint8_t a, b, c;
 };
 
+/// It has padding between its members, and after them.
+struct padded {
+  std::uint8_t count;
+  std::uint16_t sum;
+  std::uint8_t largest;
+};
+
 /// The largest value that is allowed.
 struct alignas(64) matrix {
   std::uint64_t at[4][4];
@@ -36,6 +43,13 @@ struct product {
 
   TILEWAVE_HOST_DEVICE triangle operator()(const triangle& x, const triangle& y) const {
     return {std::uint8_t(x.a + y.a), std::uint8_t(x.b + y.b), std::uint8_t(x.c + y.c + x.a * y.b)};
+  }
+
+  /// One way leaves the padding as it was, and the other leaves it undefined.
+  TILEWAVE_HOST_DEVICE padded operator()(const padded& x, const padded& y) const {
+    if (x.count == 0 && x.sum == 0 && x.largest == 0) return y;
+    return {std::uint8_t(x.count + y.count), std::uint16_t(x.sum + y.sum),
+            x.largest > y.largest ? x.largest : y.largest};
   }
 
   /// Four affine maps side by side, and eight sums.
@@ -74,6 +88,8 @@ struct functor_calls {
   static void select(input from, output to, const view& count, const executor& on);
   static constexpr int usual_limit = 90;
 };
+
+void scan_padded(std::span<padded> values, const executor& on);
 
 /// By segments.
 void reduce_segments(std::span<const affine> from, const const_view& offsets, std::span<affine> to,

@@ -154,7 +154,10 @@ class random_graphs : public everywhere {
   }
 
   void TearDown() override {
-    EXPECT_LE(refused_ * 4, ran_);
+    // The few trials of a run under compute-sanitizer may well be refused more often.
+    if (refused_ + ran_ >= 20) {
+      EXPECT_LE(refused_ * 4, ran_);
+    }
     everywhere::TearDown();
   }
 

@@ -185,8 +185,11 @@ struct tile_state {
   __device__ __forceinline__ void tell(status what, const T& value) {
     unsigned halves[used]{};
     memcpy(halves, static_cast<const void*>(&value), sizeof(T));
+    // No arithmetic may join the halves: undefined padding of the value would spill into the status.
     for (int i = 0; i < used; ++i) {
-      asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(words + i), "l"(std::uint64_t{what} << 32 | halves[i])
+      asm volatile("{ .reg .b64 word; mov.b64 word, {%1, %2}; st.relaxed.gpu.global.b64 [%0], word; }"
+                   :
+                   : "l"(words + i), "r"(halves[i]), "r"(static_cast<unsigned>(what))
                    : "memory");
     }
   }
