@@ -73,7 +73,7 @@ std::string python_call(const step_description& step) {
   if (!is_method && !takes_named_images(step)) leading.emplace_back("image");
   for (const parameter_description& parameter : step.parameters) {
     std::vector<std::string>& list = parameter.is_leading ? leading : keywords;
-    list.insert(list.end(), parameter.parts.begin(), parameter.parts.end());
+    for (const std::string& part : parameter.parts) list.push_back(part + (parameter.is_required ? "" : "=None"));
     if (parameter.parts.empty())
       list.push_back(identifier(parameter.name) + (parameter.is_required ? "" : '=' + python_default(parameter)));
   }
