@@ -78,7 +78,7 @@ TEST_P(functors_by_segments, the_padding_of_a_value_changes_nothing) {
   const array bytes(dtype::u8, {count * std::int64_t{sizeof(padded)}});
   std::ranges::generate(bytes.span<std::uint8_t>(), [&] { return static_cast<std::uint8_t>(random()); });
   const array scanned = copy(bytes, home());
-  scan_padded(span_of<padded>(scanned), device());
+  functor_calls<padded>::scan(span_of<padded>(scanned), span_of<padded>(scanned), {}, false, device());
   const array found = copy(scanned, location::host());
   const std::span<padded> expected = span_of<padded>(bytes);
   std::inclusive_scan(expected.begin(), expected.end(), expected.begin(), product{});

@@ -38,12 +38,11 @@ template struct functor_calls<float>;
 template struct functor_calls<affine>;
 template struct functor_calls<triangle>;
 template struct functor_calls<matrix>;
+template void functor_calls<padded>::scan(input, output, const padded&, bool, const executor&);
 
 std::uint64_t sum_of_bytes(std::span<const std::uint8_t> bytes, const executor& on) {
   return reduce(bytes, std::uint64_t{0}, product{}, on);
 }
-
-void scan_padded(std::span<padded> values, const executor& on) { scan(values, values, padded{}, product{}, {}, on); }
 
 void reduce_segments(std::span<const affine> from, const const_view& offsets, std::span<affine> to,
                      const affine& initial, const executor& on) {

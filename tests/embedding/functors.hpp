@@ -89,8 +89,6 @@ struct functor_calls {
   static constexpr int usual_limit = 90;
 };
 
-void scan_padded(std::span<padded> values, const executor& on);
-
 /// By segments.
 void reduce_segments(std::span<const affine> from, const const_view& offsets, std::span<affine> to,
                      const affine& initial, const executor& on);
