@@ -34,9 +34,18 @@ if(TILEWAVE_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=null,vptr,object-size>")
 endif()
 
-# Compiles each folder of a target's sources as one file, since the headers that they share take most of the time. So the
-# names of a folder's helpers must differ. A source with settings of its own stays apart.
+# Compiles sources as one file, since the headers that they share take most of the time. So the names of their helpers
+# must differ.
 # CMake's unity build writes files in the build folder, whose paths would keep two builds from sharing ccache's objects.
+function(tilewave_join_sources first)
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source)
+    set_property(SOURCE ${first} APPEND PROPERTY COMPILE_OPTIONS -include ${source})
+    set_property(SOURCE ${source} PROPERTY HEADER_FILE_ONLY ON)
+  endforeach()
+endfunction()
+
+# Joins each folder of a target's sources. A source with settings of its own stays apart.
 function(tilewave_join target)
   get_target_property(sources ${target} SOURCES)
   set(folders "")
@@ -53,8 +62,7 @@ function(tilewave_join target)
       list(APPEND folders ${folder})
       set(first_${index} ${source})
     else()
-      set_property(SOURCE ${first_${index}} APPEND PROPERTY COMPILE_OPTIONS -include ${source})
-      set_property(SOURCE ${source} PROPERTY HEADER_FILE_ONLY ON)
+      tilewave_join_sources(${first_${index}} ${source})
     endif()
   endforeach()
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)

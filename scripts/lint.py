@@ -65,6 +65,8 @@ def cuda_flags(source: Path, commands: dict[Path, str]) -> list[str] | None:
             flags.append(word)
         elif word.startswith("-isystem=") or before == "-isystem":
             flags += ["-isystem", word.removeprefix("-isystem=")]
+        elif before == "-include":
+            flags += [before, word]
     return flags
 
 
@@ -74,7 +76,7 @@ def tidy(sources: Sequence[Path], build: Path, jobs: int) -> bool:
     if not database.exists():
         sys.exit(f"lint: {database} is missing. Run `make lint`, or name a configured folder with --build.")
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in json.loads(database.read_text())}
-    # The build compiles a folder's first source with the others included, and so they are checked.
+    # The build compiles a group's first source with the others included, and so they are checked.
     leaders = {
         Path(joined).resolve(): first
         for first, command in commands.items()

@@ -38,6 +38,20 @@ target_link_options(tilewave_cpu INTERFACE LINKER:--as-needed)
 if(TILEWAVE_HAS_CUDA)
   tilewave_layer(tilewave_gpu cuda/*.cpp cuda/*.cu)
   target_link_libraries(tilewave_gpu PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  # A job loads, or compiles from PTX, all of a file whose kernel it runs. So the largest files stay apart.
+  foreach(group
+      "copy;fault;indices;pack_bits;pad;permute;search;sequence;small_copies;transpose;truth"
+      "each_voxel;missing;stretch"
+      "bincount;dot;long_segments;mode;otsu;rank_search;scan;select"
+      "components;distance;object_tallies;relax"
+      "clahe;entropy;filter_difference;footprint;nl_means"
+      "filter;median_counting;variance"
+      "filter_sliding;filter_staged;filter_stream"
+      "resize;resize_shrinking;resize_tiles;weigh_lines"
+      "line_percentiles;scan_lines;sort_short")
+    list(TRANSFORM group REPLACE ".+" "cuda/\\0.cu")
+    tilewave_join_sources(${group})
+  endforeach()
   include(CheckCompilerFlag)
   check_compiler_flag(CUDA --jump-table-density=0 TILEWAVE_HAS_JUMP_TABLES)
   if(TILEWAVE_HAS_JUMP_TABLES)

@@ -12,6 +12,9 @@ namespace tilewave::detail {
 inline constexpr int warp_threads = 32;
 inline constexpr unsigned whole_warp = 0xFFFFFFFF;
 
+/// Of a block, where a kernel has no reason for another number.
+inline constexpr int usual_threads = 256;
+
 /// Turing's multiprocessor holds 1,024 threads, and every later one at least 1,536.
 inline constexpr int threads_in_an_sm =
 #if __CUDA_ARCH__ == 750

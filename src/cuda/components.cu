@@ -7,9 +7,8 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr int threads = 256;
 constexpr i64 block_runs = find_pieces_kernel::block_runs;
-static_assert(block_runs == threads * word_bits);
+static_assert(block_runs == usual_threads * word_bits);
 
 /// For each word of roots its bits and how many come before it in its block; and how many before each block.
 struct root_ranks {
@@ -18,31 +17,31 @@ struct root_ranks {
 
   __device__ explicit root_ranks(const find_pieces_kernel& kernel)
       : words(reinterpret_cast<uint2*>(kernel.ranks + 2)),
-        blocks(reinterpret_cast<u32*>(words + divide_up(kernel.runs, block_runs) * threads)) {}
+        blocks(reinterpret_cast<u32*>(words + divide_up(kernel.runs, block_runs) * usual_threads)) {}
 };
 
 /// The sum over the earlier threads of the block, and in `total` over all.
 __device__ __forceinline__ u32 sum_before(u32 value, u32& total) {
-  __shared__ u32 warp_sums[threads / warp_threads];
+  __shared__ u32 warp_sums[usual_threads / warp_threads];
   u32 running = sum_up_to_lane(value);
   if (threadIdx.x % warp_threads == warp_threads - 1) warp_sums[threadIdx.x / warp_threads] = running;
   __syncthreads();
   total = 0;
-  for (int warp = 0; warp < threads / warp_threads; ++warp) {
+  for (int warp = 0; warp < usual_threads / warp_threads; ++warp) {
     running += warp < threadIdx.x / warp_threads ? warp_sums[warp] : 0;
     total += warp_sums[warp];
   }
   return running - value;
 }
 
-__global__ void __launch_bounds__(threads) plant(u32* forest, i64 runs) {
+__global__ void __launch_bounds__(usual_threads) plant(u32* forest, i64 runs) {
   const auto first = static_cast<u32>(4 * grid_thread());
   if (first + 4 <= runs) return store_pack<u32, 4>(forest + first, {first, first + 1, first + 2, first + 3});
   for (u32 run = first; run < runs; ++run) forest[run] = run;
 }
 
 template <bool HasLinks>
-__global__ void __launch_bounds__(threads) link_runs(const __grid_constant__ find_pieces_kernel kernel) {
+__global__ void __launch_bounds__(usual_threads) link_runs(const __grid_constant__ find_pieces_kernel kernel) {
   if (grid_thread() >= kernel.words) return;
   const i64 word = kernel.span.first_word + grid_thread();
   for_each_link<HasLinks>(
@@ -52,7 +51,7 @@ __global__ void __launch_bounds__(threads) link_runs(const __grid_constant__ fin
       });
 }
 
-__global__ void __launch_bounds__(threads) mark_roots(const __grid_constant__ find_pieces_kernel kernel) {
+__global__ void __launch_bounds__(usual_threads) mark_roots(const __grid_constant__ find_pieces_kernel kernel) {
   const root_ranks ranks(kernel);
   const u32 lane = threadIdx.x % warp_threads;
   const auto first = static_cast<u32>(grid_thread() - lane) * word_bits + lane;
@@ -68,9 +67,10 @@ __global__ void __launch_bounds__(threads) mark_roots(const __grid_constant__ fi
   if (threadIdx.x == 0) ranks.blocks[blockIdx.x] = total;
 }
 
-__global__ void __launch_bounds__(threads) rank_blocks(const __grid_constant__ find_pieces_kernel kernel, int blocks) {
+__global__ void __launch_bounds__(usual_threads)
+    rank_blocks(const __grid_constant__ find_pieces_kernel kernel, int blocks) {
   u32* const counts = root_ranks(kernel).blocks;
-  const int each = (blocks + threads - 1) / threads;
+  const int each = (blocks + usual_threads - 1) / usual_threads;
   const int end = min(blocks, static_cast<int>(threadIdx.x + 1) * each);
   u32 sum = 0;
   for (int i = threadIdx.x * each; i < end; ++i) sum += counts[i];
@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(threads) rank_blocks(const __grid_constant__ f
   if (threadIdx.x == 0) kernel.ranks[0] = total;
 }
 
-__global__ void __launch_bounds__(threads) number_runs(const __grid_constant__ number_pieces_kernel kernel) {
+__global__ void __launch_bounds__(usual_threads) number_runs(const __grid_constant__ number_pieces_kernel kernel) {
   if (grid_thread() >= kernel.found.runs) return;
   const root_ranks ranks(kernel.found);
   const u32 root = root_of(kernel.found.forest, static_cast<u32>(grid_thread()));
@@ -91,16 +91,16 @@ __global__ void __launch_bounds__(threads) number_runs(const __grid_constant__ n
 
 /// A thread paints `Pixels` neighbours within one word, several times.
 template <class T, int Pixels>
-__global__ void __launch_bounds__(threads) paint(const __grid_constant__ paint_runs_kernel kernel, voxel groups) {
+__global__ void __launch_bounds__(usual_threads) paint(const __grid_constant__ paint_runs_kernel kernel, voxel groups) {
   constexpr int in_flight = 4;
   const int planes = kernel.grid.planes();
-  const i64 first = i64{blockIdx.x} * threads * in_flight + threadIdx.x;
+  const i64 first = i64{blockIdx.x} * usual_threads * in_flight + threadIdx.x;
   i64 words[in_flight];
   int bits[in_flight];
   u32 inside[in_flight];
   TW_UNROLL
   for (int k = 0; k < in_flight; ++k) {
-    const i64 group = min(first + k * threads, groups.count() - 1);
+    const i64 group = min(first + k * usual_threads, groups.count() - 1);
     i64 x = group * Pixels;
     words[k] = 0;
     if (kernel.length != kernel.row_words * word_bits) {
@@ -114,7 +114,7 @@ __global__ void __launch_bounds__(threads) paint(const __grid_constant__ paint_r
   }
   TW_UNROLL
   for (int k = 0; k < in_flight; ++k) {
-    if (first + k * threads >= groups.count()) return;
+    if (first + k * usual_threads >= groups.count()) return;
     pack<T, Pixels> painted;
     for (T& each : painted.values) each = static_cast<T>(kernel.background);
     if (inside[k] != 0) {
@@ -126,7 +126,7 @@ __global__ void __launch_bounds__(threads) paint(const __grid_constant__ paint_r
         if ((inside[k] >> i & 1) != 0) painted.values[i] = values[__popc(starts & bits_through(bits[k] + i))];
       }
     }
-    store_pack<T, Pixels>(reinterpret_cast<T*>(kernel.output) + (first + k * threads) * Pixels, painted);
+    store_pack<T, Pixels>(reinterpret_cast<T*>(kernel.output) + (first + k * usual_threads) * Pixels, painted);
   }
 }
 
@@ -135,21 +135,21 @@ void paint_with(cuda_launch& on, const paint_runs_kernel& kernel) {
   if (Pixels > 1 && (kernel.length % Pixels != 0 || kernel.skipped % Pixels != 0 || !is_aligned(kernel.output, 16)))
     return paint_with<T, 1>(on, kernel);
   const voxel groups{1, 1, kernel.rows, kernel.length / Pixels};
-  on.run(paint<T, Pixels>, divide_up(groups.count(), 4 * threads), threads, 0, kernel, groups);
+  on.run(paint<T, Pixels>, divide_up(groups.count(), 4 * usual_threads), usual_threads, 0, kernel, groups);
 }
 
 }  // namespace
 
 void find_pieces_kernel::on_cuda(cuda_launch& on) const {
   const i64 blocks = divide_up(runs, block_runs);
-  on.run(plant, divide_up(runs, 4 * threads), threads, 0, forest, runs);
-  on.run(grid.has_links ? link_runs<true> : link_runs<false>, divide_up(words, threads), threads, 0, *this);
-  on.run(mark_roots, blocks, threads, 0, *this);
-  on.run(rank_blocks, 1, threads, 0, *this, static_cast<int>(blocks));
+  on.run(plant, divide_up(runs, 4 * usual_threads), usual_threads, 0, forest, runs);
+  on.run(grid.has_links ? link_runs<true> : link_runs<false>, divide_up(words, usual_threads), usual_threads, 0, *this);
+  on.run(mark_roots, blocks, usual_threads, 0, *this);
+  on.run(rank_blocks, 1, usual_threads, 0, *this, static_cast<int>(blocks));
 }
 
 void number_pieces_kernel::on_cuda(cuda_launch& on) const {
-  on.run(number_runs, divide_up(found.runs, threads), threads, 0, *this);
+  on.run(number_runs, divide_up(found.runs, usual_threads), usual_threads, 0, *this);
 }
 
 void paint_runs_kernel::on_cuda(cuda_launch& on) const {

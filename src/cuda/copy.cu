@@ -6,11 +6,11 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr int threads = 256;
 constexpr int piece_bytes = 2048;
 
 /// A warp copies a piece of a long contiguous row.
-__global__ void __launch_bounds__(threads) copy_rows(const __grid_constant__ copy_kernel rows, i64 bytes, i64 pieces) {
+__global__ void __launch_bounds__(usual_threads)
+    copy_rows(const __grid_constant__ copy_kernel rows, i64 bytes, i64 pieces) {
   const i64 task = grid_thread() / warp_threads;
   const i64 row = rows.rank == 0 ? 0 : task / pieces;
   const i64 offset = (task - row * pieces) * piece_bytes;
@@ -49,13 +49,13 @@ constexpr int runs_per_thread = 4;
 /// Copies any layout a unit at a time, and joins narrow units into words where the result allows. The sheets take turns
 /// block by block, so that those which share cache lines, as a pixel's channels do, read them at about the same time.
 template <class T>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(usual_threads)
     copy_units(const __grid_constant__ copy_kernel stack, const sheet part, u32 sheets) {
   constexpr int run = run_length<T>;
   std::byte* to = nullptr;
   const std::byte* from = nullptr;
   stack.seek(blockIdx.x % sheets, to, from);
-  const i64 start = i64{blockIdx.x / sheets} * (threads * run * runs_per_thread);
+  const i64 start = i64{blockIdx.x / sheets} * (usual_threads * run * runs_per_thread);
   const i64 first_row = part.rows == 1 ? 0 : start / part.columns;
   const i64 first_column = start - first_row * part.columns;
   const auto position_of = [&](u32 offset, i64& row, i64& column) {
@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(threads)
   for (int i = 0; i < runs_per_thread; ++i) {
     i64 row = 0;
     i64 column = 0;
-    position_of((i * threads + threadIdx.x) * run, row, column);
+    position_of((i * usual_threads + threadIdx.x) * run, row, column);
     for (T& value : values[i].values) {
       if (row < part.rows) value = *reinterpret_cast<const T*>(from + row * part.from_row + column * part.from_column);
       advance(row, column);
@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(threads)
         if (stack.swap_bytes) value = cast_bits<T>(bytes);
       }
     }
-    const u32 offset = (i * threads + threadIdx.x) * run;
+    const u32 offset = (i * usual_threads + threadIdx.x) * run;
     if (part.is_dense && start + offset + run <= part.rows * part.columns && is_aligned(to, sizeof values[i])) {
       store_pack(reinterpret_cast<T*>(to) + start + offset, values[i]);
       continue;
@@ -120,8 +120,8 @@ void launch_units(cuda_launch& on, copy_kernel stack, i64 cell, bool reverses_ce
   if (part.columns == 1) take_axis(part.columns, part.to_column, part.from_column);
   if (part.columns < 4096) take_axis(part.rows, part.to_row, part.from_row);
   part.is_dense = part.to_column == unit && (part.rows == 1 || part.to_row == part.columns * unit);
-  const i64 blocks = divide_up(part.rows * part.columns, threads * run_length<T> * runs_per_thread);
-  on.run(copy_units<T>, blocks * stack.positions(), threads, 0, stack, part, static_cast<u32>(stack.positions()));
+  const i64 blocks = divide_up(part.rows * part.columns, usual_threads * run_length<T> * runs_per_thread);
+  on.run(copy_units<T>, blocks * stack.positions(), usual_threads, 0, stack, part, static_cast<u32>(stack.positions()));
 }
 
 }  // namespace
@@ -133,8 +133,8 @@ void copy_kernel::on_cuda(cuda_launch& on) const {
   const i64 cell = cells.drop_cell();
   if (cell >= 256) {
     const i64 pieces = divide_up(cell, piece_bytes);
-    return on.run(copy_rows, divide_up(cells.positions() * pieces, threads / warp_threads), threads, 0, cells, cell,
-                  pieces);
+    return on.run(copy_rows, divide_up(cells.positions() * pieces, usual_threads / warp_threads), usual_threads, 0,
+                  cells, cell, pieces);
   }
   auto misalignment =
       static_cast<i64>(reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) | cell | 8;

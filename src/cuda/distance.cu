@@ -5,10 +5,8 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr int threads = 256;
-
 /// A warp goes along a row or against it, and gives each word the last feature that it has passed, or -1.
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(usual_threads)
     find_nearest(const __grid_constant__ row_distance_kernel kernel, i64 row_words) {
   const i64 row = grid_thread() / warp_threads / 2;
   const int side = static_cast<int>(threadIdx.x / warp_threads % 2);
@@ -30,7 +28,7 @@ __global__ void __launch_bounds__(threads)
 
 /// A thread takes four pixels.
 template <class D>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(usual_threads)
     along_rows(const __grid_constant__ row_distance_kernel kernel, i64 row_words) {
   constexpr int each = 4;
   const i64 word = grid_thread() / (word_bits / each);
@@ -65,8 +63,8 @@ __global__ void __launch_bounds__(threads)
 }
 
 constexpr int block_lines = 64;
-constexpr int thread_rows = 8;
-constexpr int block_rows = threads / block_lines * thread_rows;
+constexpr int rows_a_thread = 8;
+constexpr int block_rows = usual_threads / block_lines * rows_a_thread;
 constexpr int longest_search = 128;
 
 __device__ __forceinline__ i64 start_of(const line_distance_kernel& kernel, i64 line) {
@@ -77,10 +75,10 @@ __device__ __forceinline__ i64 start_of(const line_distance_kernel& kernel, i64 
 /// A thread takes some neighbours along a line, so that each value that it reads serves them all. Blocks that follow
 /// each other are on the same lines, and share what they read.
 template <class D>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(usual_threads)
     search_lines(const __grid_constant__ line_distance_kernel kernel, u32 row_blocks) {
   const i64 line = i64{blockIdx.x / row_blocks} * block_lines + threadIdx.x % block_lines;
-  const i64 first = i64{blockIdx.x % row_blocks} * block_rows + threadIdx.x / block_lines * thread_rows;
+  const i64 first = i64{blockIdx.x % row_blocks} * block_rows + threadIdx.x / block_lines * rows_a_thread;
   if (line >= kernel.outer * kernel.inner || first >= kernel.length) return;
   const i64 stride = kernel.inner;
   const i64 start = start_of(kernel, line) + first * stride;
@@ -91,26 +89,26 @@ __global__ void __launch_bounds__(threads)
   const auto way = [&](int steps) {
     return steps > reach ? out_of_reach<D> - 1 : static_cast<D>(kernel.scale.weight) * static_cast<u32>(steps * steps);
   };
-  D own[thread_rows];
-  D best[thread_rows];
+  D own[rows_a_thread];
+  D best[rows_a_thread];
   D worst = 0;
-  for (int i = 0; i < thread_rows; ++i) worst |= best[i] = own[i] = i < rows ? from[i * stride] : 0;
+  for (int i = 0; i < rows_a_thread; ++i) worst |= best[i] = own[i] = i < rows ? from[i * stride] : 0;
   if (worst != 0) {
-    D ways[thread_rows];
-    for (int i = 0; i < thread_rows; ++i) ways[i] = way(i);
+    D ways[rows_a_thread];
+    for (int i = 0; i < rows_a_thread; ++i) ways[i] = way(i);
     TW_UNROLL
-    for (int i = 0; i < thread_rows; ++i) {
+    for (int i = 0; i < rows_a_thread; ++i) {
       TW_UNROLL
-      for (int j = 0; j < thread_rows; ++j) {
+      for (int j = 0; j < rows_a_thread; ++j) {
         if (j < rows) best[i] = min(best[i], own[j] + ways[i < j ? j - i : i - j]);
       }
     }
-    const int furthest = min(reach, max(before, rows - thread_rows));
+    const int furthest = min(reach, max(before, rows - rows_a_thread));
     constexpr int at_once = 4;
     TW_ROLLED
     for (int steps = 1; steps <= furthest; steps += at_once) {
       bool can_improve = false;
-      for (int i = 0; i < thread_rows; ++i) can_improve |= best[i] > way(steps + min(i, thread_rows - 1 - i));
+      for (int i = 0; i < rows_a_thread; ++i) can_improve |= best[i] > way(steps + min(i, rows_a_thread - 1 - i));
       if (!can_improve) break;
       // Far from any feature so far, it will hardly meet one in time.
       const bool is_hopeless = steps > 32 && steps % 16 == 1 && furthest > longest_search &&
@@ -123,21 +121,22 @@ __global__ void __launch_bounds__(threads)
       D below[at_once];
       for (int k = 0; k < at_once; ++k) {
         above[k] = steps + k <= before ? from[-(steps + k) * stride] : out_of_reach<D>;
-        below[k] = thread_rows - 1 + steps + k < rows ? from[(thread_rows - 1 + steps + k) * stride] : out_of_reach<D>;
+        below[k] =
+            rows_a_thread - 1 + steps + k < rows ? from[(rows_a_thread - 1 + steps + k) * stride] : out_of_reach<D>;
       }
       TW_UNROLL
       for (int k = 0; k < at_once; ++k) {
         TW_UNROLL
-        for (int i = 0; i < thread_rows; ++i) {
+        for (int i = 0; i < rows_a_thread; ++i) {
           const D further = way(steps + k + i);
           best[i] = min(best[i], above[k] + further);
-          best[thread_rows - 1 - i] = min(best[thread_rows - 1 - i], below[k] + further);
+          best[rows_a_thread - 1 - i] = min(best[rows_a_thread - 1 - i], below[k] + further);
         }
       }
     }
   }
   TW_UNROLL
-  for (int i = 0; i < thread_rows; ++i) {
+  for (int i = 0; i < rows_a_thread; ++i) {
     if (i < rows)
       reinterpret_cast<D*>(kernel.output)[start + i * stride] =
           best[i] > kernel.scale.limit ? out_of_reach<D> : best[i];
@@ -158,17 +157,17 @@ __global__ void __launch_bounds__(warp_threads) finish_lines(const __grid_consta
 
 void row_distance_kernel::on_cuda(cuda_launch& on) const {
   const i64 row_words = divide_up(length, word_bits);
-  on.run(find_nearest, divide_up(2 * rows * warp_threads, threads), threads, 0, *this, row_words);
-  on.run(scale.width == 4 ? along_rows<u32> : along_rows<u64>, divide_up(rows * row_words * 8, threads), threads, 0,
-         *this, row_words);
+  on.run(find_nearest, divide_up(2 * rows * warp_threads, usual_threads), usual_threads, 0, *this, row_words);
+  on.run(scale.width == 4 ? along_rows<u32> : along_rows<u64>, divide_up(rows * row_words * 8, usual_threads),
+         usual_threads, 0, *this, row_words);
 }
 
 void line_distance_kernel::on_cuda(cuda_launch& on) const {
   const i64 lines = outer * inner;
   const i64 row_blocks = divide_up(length, block_rows);
   on.zero(failed, lines);
-  on.run(scale.width == 4 ? search_lines<u32> : search_lines<u64>, divide_up(lines, block_lines) * row_blocks, threads,
-         0, *this, static_cast<u32>(row_blocks));
+  on.run(scale.width == 4 ? search_lines<u32> : search_lines<u64>, divide_up(lines, block_lines) * row_blocks,
+         usual_threads, 0, *this, static_cast<u32>(row_blocks));
   on.run_resident(scale.width == 4 ? finish_lines<u32> : finish_lines<u64>, divide_up(lines, warp_threads),
                   warp_threads, 0, *this);
 }

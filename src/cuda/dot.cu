@@ -5,7 +5,6 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr int threads = 256;
 constexpr int sum_words = sizeof(product_sum) / sizeof(u64);
 
 /// Adds `Count` products at once, or one by one to `overflow` if they do not fit.
@@ -38,7 +37,7 @@ __device__ __forceinline__ void add_products(pack<T, Count> a, pack<T, Count> b,
 
 /// `T` is void for any types. The threads take `Count` neighbours at a time.
 template <class T, int Count>
-__global__ void __launch_bounds__(threads, 3) add_all(const __grid_constant__ dot_kernel kernel) {
+__global__ void __launch_bounds__(usual_threads, 3) add_all(const __grid_constant__ dot_kernel kernel) {
   __shared__ u64 words[sum_words];
   auto& block_sum = *reinterpret_cast<product_sum*>(words);
   if (threadIdx.x < sum_words) words[threadIdx.x] = 0;
@@ -49,14 +48,14 @@ __global__ void __launch_bounds__(threads, 3) add_all(const __grid_constant__ do
     constexpr int in_flight = 4;
     const auto* const a = reinterpret_cast<const T*>(kernel.factors[0]);
     const auto* const b = reinterpret_cast<const T*>(kernel.factors[1]);
-    constexpr i64 tile = threads * in_flight * Count;
+    constexpr i64 tile = usual_threads * in_flight * Count;
     done = kernel.count / tile * tile;
     for (i64 first = blockIdx.x * tile + threadIdx.x * Count; first < done; first += gridDim.x * tile) {
       pack<T, Count> loaded[in_flight][2];
       TW_UNROLL
       for (int k = 0; k < in_flight; ++k) {
-        loaded[k][0] = load_pack<T, Count>(a + first + k * threads * Count);
-        loaded[k][1] = load_pack<T, Count>(b + first + k * threads * Count);
+        loaded[k][0] = load_pack<T, Count>(a + first + k * usual_threads * Count);
+        loaded[k][1] = load_pack<T, Count>(b + first + k * usual_threads * Count);
       }
       TW_UNROLL
       for (const auto& pair : loaded) add_products(pair[0], pair[1], total, block_sum);
@@ -81,7 +80,7 @@ __global__ void __launch_bounds__(threads, 3) add_all(const __grid_constant__ do
 }
 
 /// One thread rounds the sum, from a copy that it need not wait for digit by digit.
-__global__ void __launch_bounds__(threads) finish(finish_dot_kernel kernel) {
+__global__ void __launch_bounds__(usual_threads) finish(finish_dot_kernel kernel) {
   __shared__ u64 words[sum_words];
   if (threadIdx.x < sum_words) words[threadIdx.x] = reinterpret_cast<const u64*>(kernel.sum)[threadIdx.x];
   __syncthreads();
@@ -92,21 +91,21 @@ __global__ void __launch_bounds__(threads) finish(finish_dot_kernel kernel) {
 }  // namespace
 
 void dot_kernel::on_cuda(cuda_launch& on) const {
-  static_assert(sum_words <= threads);
-  const i64 blocks = divide_up(count, 4 * threads);
-  if (has_long_integers()) return on.run_resident(add_all<void, 1>, blocks, threads, 0, *this);
+  static_assert(sum_words <= usual_threads);
+  const i64 blocks = divide_up(count, 4 * usual_threads);
+  if (has_long_integers()) return on.run_resident(add_all<void, 1>, blocks, usual_threads, 0, *this);
   with_type(types[0], [&]<class T>(T) {
     if constexpr (sizeof(T) < 8 || is_real<T>) {
       const bool in_vectors = is_aligned(factors[0], 16) && is_aligned(factors[1], 16);
       auto* const function = in_vectors ? add_all<T, per_vector<T>> : add_all<T, 1>;
       // Several waves of blocks even out the speeds of warps, where there is enough to repay their merging.
-      const i64 resident = on.resident_blocks(function, threads);
+      const i64 resident = on.resident_blocks(function, usual_threads);
       const i64 waves = std::clamp<i64>(blocks / (64 * resident), 1, 4);
-      on.run(function, std::min(blocks, waves * resident), threads, 0, *this);
+      on.run(function, std::min(blocks, waves * resident), usual_threads, 0, *this);
     }
   });
 }
 
-void finish_dot_kernel::on_cuda(cuda_launch& on) const { on.run(finish, 1, threads, 0, *this); }
+void finish_dot_kernel::on_cuda(cuda_launch& on) const { on.run(finish, 1, usual_threads, 0, *this); }
 
 }  // namespace tilewave::detail

@@ -3,21 +3,20 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr int threads = 256;
-constexpr int in_flight = 4;
+constexpr int offsets_in_flight = 4;
 
-__global__ void __launch_bounds__(threads) find_long(const long_segments list) {
+__global__ void __launch_bounds__(usual_threads) find_long(const long_segments list) {
   const segmentation& all = list.all;
-  const i64 first = i64{blockIdx.x} * threads * in_flight + threadIdx.x;
-  i64 before[in_flight];
-  i64 at[in_flight];
-  for (int k = 0; k < in_flight; ++k) {
-    const i64 position = min(first + k * threads, all.count);
+  const i64 first = i64{blockIdx.x} * usual_threads * offsets_in_flight + threadIdx.x;
+  i64 before[offsets_in_flight];
+  i64 at[offsets_in_flight];
+  for (int k = 0; k < offsets_in_flight; ++k) {
+    const i64 position = min(first + k * usual_threads, all.count);
     before[k] = position == 0 ? 0 : all.start(position - 1);
     at[k] = all.start(position);
   }
-  for (int k = 0; k < in_flight && first + k * threads <= all.count; ++k) {
-    const i64 position = first + k * threads;
+  for (int k = 0; k < offsets_in_flight && first + k * usual_threads <= all.count; ++k) {
+    const i64 position = first + k * usual_threads;
     if (all.fault_code != nullptr) all.check(position, before[k], at[k]);
     if (position == 0 || before[k] < 0 || at[k] > all.elements || at[k] - list.longest_short <= before[k]) continue;
     constexpr u64 one = u64{1} << long_segments::piece_bits;
@@ -40,7 +39,7 @@ std::shared_ptr<std::byte> long_segments::find(cuda_launch& on) {
   entries = reinterpret_cast<entry*>(memory.get());
   totals = reinterpret_cast<u64*>(entries + most);
   if (most > 0 || all.fault_code != nullptr)
-    on.run(find_long, divide_up(all.count + 1, threads * in_flight), threads, 0, *this);
+    on.run(find_long, divide_up(all.count + 1, usual_threads * offsets_in_flight), usual_threads, 0, *this);
   return memory;
 }
 

@@ -5,7 +5,6 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr int threads = 256;
 constexpr int in_flight = 4;
 
 /// A thread goes down this many rows of four pixels, so it mostly stays within one object.
@@ -13,16 +12,16 @@ constexpr int thread_rows = 16;
 constexpr int block_objects = 128;
 
 template <class K, int Each>
-__global__ void __launch_bounds__(threads) mark_labels(const __grid_constant__ mark_labels_kernel kernel) {
+__global__ void __launch_bounds__(usual_threads) mark_labels(const __grid_constant__ mark_labels_kernel kernel) {
   const i64 packs = kernel.count / Each;
   K most = 0;
   K last = 0;
-  for (i64 first = i64{blockIdx.x} * threads * in_flight + threadIdx.x; first < packs;
+  for (i64 first = i64{blockIdx.x} * usual_threads * in_flight + threadIdx.x; first < packs;
        first += grid_threads() * in_flight) {
     pack<K, Each> loaded[in_flight];
     for (int k = 0; k < in_flight; ++k)
-      loaded[k] =
-          load_pack<K, Each>(reinterpret_cast<const K*>(kernel.labels) + min(first + k * threads, packs - 1) * Each);
+      loaded[k] = load_pack<K, Each>(reinterpret_cast<const K*>(kernel.labels) +
+                                     min(first + k * usual_threads, packs - 1) * Each);
     TW_UNROLL
     for (const pack<K, Each>& some : loaded) {
       TW_UNROLL
@@ -56,8 +55,8 @@ struct block_tallies {
 };
 
 template <class Gatherer>
-__global__ void __launch_bounds__(threads) gather(const __grid_constant__ tally_objects_kernel kernel,
-                                                  const __grid_constant__ Gatherer gatherer, voxel columns) {
+__global__ void __launch_bounds__(usual_threads) gather(const __grid_constant__ tally_objects_kernel kernel,
+                                                        const __grid_constant__ Gatherer gatherer, voxel columns) {
   using tally = Gatherer::tally;
   __shared__ block_tallies<tally> block;
   tally* const totals = reinterpret_cast<tally*>(kernel.tallies);
@@ -131,12 +130,13 @@ void mark_labels_kernel::on_cuda(cuda_launch& on) const {
   with_width(width, [&]<class K>(K) {
     const i64 vectors = is_aligned(labels, 16) ? count / per_vector<K> : 0;
     if (vectors > 0)
-      on.run_resident(mark_labels<K, per_vector<K>>, divide_up(vectors, threads * in_flight), threads, 0, *this);
+      on.run_resident(mark_labels<K, per_vector<K>>, divide_up(vectors, usual_threads * in_flight), usual_threads, 0,
+                      *this);
     mark_labels_kernel rest = *this;
     rest.labels += 16 * vectors;
     rest.count -= vectors * per_vector<K>;
     if (rest.count > 0)
-      on.run_resident(mark_labels<K, 1>, divide_up(rest.count, threads * in_flight), threads, 0, rest);
+      on.run_resident(mark_labels<K, 1>, divide_up(rest.count, usual_threads * in_flight), usual_threads, 0, rest);
   });
 }
 
@@ -147,7 +147,7 @@ void tally_objects_kernel::on_cuda(cuda_launch& on) const {
   const i64 high = std::min<i64>(down, 4);
   const voxel columns{divide_up(down, high), divide_up(across, wide), high, wide};
   with_gatherer([&]<class Gatherer>(const Gatherer& gatherer) {
-    on.run(gather<Gatherer>, divide_up(columns.count(), threads), threads, 0, *this, gatherer, columns);
+    on.run(gather<Gatherer>, divide_up(columns.count(), usual_threads), usual_threads, 0, *this, gatherer, columns);
   });
 }
 

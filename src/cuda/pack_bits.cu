@@ -5,8 +5,6 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr int threads = 256;
-
 template <class K>
 struct bit_packer {
   const pack_bits_kernel& kernel;
@@ -34,16 +32,17 @@ struct bit_packer {
 
 /// For aligned rows of whole words. A thread takes 16 bytes at a time, and those of one word put their bits together.
 template <class K>
-__global__ void __launch_bounds__(threads) pack_vectors(const __grid_constant__ pack_bits_kernel kernel, i64 vectors) {
+__global__ void __launch_bounds__(usual_threads)
+    pack_vectors(const __grid_constant__ pack_bits_kernel kernel, i64 vectors) {
   constexpr int each = per_vector<K>;
   constexpr int team = word_bits / each;
   constexpr int in_flight = 4;
   bit_packer<K> packer{kernel};
-  const i64 first = i64{blockIdx.x} * threads * in_flight + threadIdx.x;
+  const i64 first = i64{blockIdx.x} * usual_threads * in_flight + threadIdx.x;
   pack<K, each> loaded[in_flight];
   for (int k = 0; k < in_flight; ++k)
-    loaded[k] =
-        load_pack<K, each>(reinterpret_cast<const K*>(kernel.samples) + min(first + k * threads, vectors - 1) * each);
+    loaded[k] = load_pack<K, each>(reinterpret_cast<const K*>(kernel.samples) +
+                                   min(first + k * usual_threads, vectors - 1) * each);
   TW_UNROLL
   for (int k = 0; k < in_flight; ++k) {
     u32 bits = 0;
@@ -51,14 +50,16 @@ __global__ void __launch_bounds__(threads) pack_vectors(const __grid_constant__ 
     for (int i = 0; i < each; ++i) bits |= packer.take(loaded[k].values[i]) ? 1U << i : 0;
     bits <<= threadIdx.x % team * each;
     for (int distance = 1; distance < team; distance *= 2) bits |= __shfl_xor_sync(whole_warp, bits, distance);
-    if (threadIdx.x % team == 0 && first + k * threads < vectors) kernel.words[(first + k * threads) / team] = bits;
+    if (threadIdx.x % team == 0 && first + k * usual_threads < vectors)
+      kernel.words[(first + k * usual_threads) / team] = bits;
   }
   packer.report();
 }
 
 /// A warp votes on some words, one after another.
 template <class K>
-__global__ void __launch_bounds__(threads) pack_any_rows(const __grid_constant__ pack_bits_kernel kernel, voxel words) {
+__global__ void __launch_bounds__(usual_threads)
+    pack_any_rows(const __grid_constant__ pack_bits_kernel kernel, voxel words) {
   constexpr int in_flight = 8;
   const int lane = threadIdx.x % warp_threads;
   const i64 first = grid_thread() / warp_threads * in_flight;
@@ -85,7 +86,8 @@ __global__ void __launch_bounds__(threads) pack_any_rows(const __grid_constant__
 }
 
 template <class K>
-__global__ void __launch_bounds__(threads) pack_links(const __grid_constant__ pack_links_kernel kernel, voxel words) {
+__global__ void __launch_bounds__(usual_threads)
+    pack_links(const __grid_constant__ pack_links_kernel kernel, voxel words) {
   const int lane = threadIdx.x % warp_threads;
   const int planes = kernel.grid.planes();
   for (i64 word = grid_thread() / warp_threads; word < words.count(); word += grid_threads() / warp_threads) {
@@ -112,16 +114,16 @@ void pack_bits_kernel::on_cuda(cuda_launch& on) const {
   with_width(test.width, [&]<class K>(K) {
     const i64 vectors = rows * length / per_vector<K>;
     if (length % word_bits == 0 && is_aligned(samples, 16))
-      return on.run(pack_vectors<K>, divide_up(vectors, 4 * threads), threads, 0, *this, vectors);
+      return on.run(pack_vectors<K>, divide_up(vectors, 4 * usual_threads), usual_threads, 0, *this, vectors);
     const voxel all{1, 1, rows, divide_up(length, word_bits)};
-    on.run(pack_any_rows<K>, divide_up(all.count(), 8 * threads / warp_threads), threads, 0, *this, all);
+    on.run(pack_any_rows<K>, divide_up(all.count(), 8 * usual_threads / warp_threads), usual_threads, 0, *this, all);
   });
 }
 
 void pack_links_kernel::on_cuda(cuda_launch& on) const {
   const voxel all{extent.volume, extent.z, extent.y, divide_up(extent.x, word_bits)};
   with_width(test.width, [&]<class K>(K) {
-    on.run_resident(pack_links<K>, divide_up(all.count(), threads / warp_threads), threads, 0, *this, all);
+    on.run_resident(pack_links<K>, divide_up(all.count(), usual_threads / warp_threads), usual_threads, 0, *this, all);
   });
 }
 

@@ -6,7 +6,7 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr int block_threads = 128;
+constexpr int resize_threads = 128;
 constexpr int most_strip_rows = 32;  ///< A thread keeps its column's span for this many rows.
 
 template <class V>
@@ -64,7 +64,7 @@ __device__ __forceinline__ V resized_sample(const resize_kernel& kernel, const s
 
 /// A thread has one sample of each row of a strip.
 template <class T>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(resize_threads)
     resize_strips(const __grid_constant__ resize_kernel kernel, i64 first_block, i64 blocks_across, int strip_rows) {
   using V = resize_real<T>;
   __shared__ strip_row<V> rows[most_strip_rows];
@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(block_threads)
   }
   __syncthreads();
 
-  const i64 in_row = (block - strip * blocks_across) * block_threads + threadIdx.x;
+  const i64 in_row = (block - strip * blocks_across) * resize_threads + threadIdx.x;
   const i64 x = in_row / kernel.samples;
   const i64 s = in_row - x * kernel.samples;
   if (x >= all.width) return;
@@ -111,14 +111,14 @@ void resize_spans_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this
 void resize_kernel::on_cuda(cuda_launch& on) const {
   if (try_halving(on, *this) || try_resize_by_lines(on, *this) || try_resize_in_tiles(on, *this)) return;
   constexpr i64 largest_grid = i64{1} << 30;
-  const i64 blocks_across = divide_up(target.width * samples, block_threads);
+  const i64 blocks_across = divide_up(target.width * samples, resize_threads);
   // Shorter strips keep the GPU busy with a small result.
   const auto strip_rows = static_cast<int>(std::clamp<i64>(
       planes() * target.height * blocks_across / (16 * i64{on.limits().multiprocessors}), 1, most_strip_rows));
   const i64 blocks = planes() * divide_up(target.height, strip_rows) * blocks_across;
   with_type(type, [&]<class T>(T) {
     for (i64 first = 0; first < blocks; first += largest_grid) {
-      on.run(resize_strips<T>, std::min(blocks - first, largest_grid), block_threads, 0, *this, first, blocks_across,
+      on.run(resize_strips<T>, std::min(blocks - first, largest_grid), resize_threads, 0, *this, first, blocks_across,
              strip_rows);
     }
   });

@@ -8,12 +8,11 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr int threads = 256;
 constexpr int team = node_bytes / 16;
 
 /// No GPU holds a tree of 2^32 nodes.
 template <class Key>
-__global__ void __launch_bounds__(threads) search(const __grid_constant__ search_kernel kernel) {
+__global__ void __launch_bounds__(usual_threads) search(const __grid_constant__ search_kernel kernel) {
   constexpr u32 fan_out = node_bytes / sizeof(Key);
   const i64 i = grid_thread();
   const int member = threadIdx.x % team;
@@ -49,7 +48,7 @@ __global__ void __launch_bounds__(threads) search(const __grid_constant__ search
 }  // namespace
 
 void search_kernel::on_cuda(cuda_launch& on) const {
-  on.run(layout.key_bytes() == 8 ? search<u64> : search<u32>, divide_up(count, threads), threads, 0, *this);
+  on.run(layout.key_bytes() == 8 ? search<u64> : search<u32>, divide_up(count, usual_threads), usual_threads, 0, *this);
 }
 
 void tree_keys_kernel::on_cuda(cuda_launch& on) const { launch_each(on, *this, count); }

@@ -9,8 +9,6 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr int threads = 256;
-
 template <int Bytes>
 struct alignas(8) parcel {
   std::byte bytes[Bytes];
@@ -18,12 +16,12 @@ struct alignas(8) parcel {
 
 __device__ void copy_bytes(std::byte* to, const std::byte* from, int bytes) {
   const int words = is_aligned(to, 8) && is_aligned(from, 8) ? bytes / 8 : 0;
-  for (int i = threadIdx.x; i < words; i += threads)
+  for (int i = threadIdx.x; i < words; i += usual_threads)
     reinterpret_cast<u64*>(to)[i] = reinterpret_cast<const u64*>(from)[i];
-  for (int i = 8 * words + threadIdx.x; i < bytes; i += threads) to[i] = from[i];
+  for (int i = 8 * words + threadIdx.x; i < bytes; i += usual_threads) to[i] = from[i];
 }
 
-constexpr int block_bytes = 8 * threads;
+constexpr int block_bytes = 8 * usual_threads;
 
 __global__ void copy_small(std::byte* to, const std::byte* from, int bytes) {
   const int first = blockIdx.x * block_bytes;
@@ -39,13 +37,14 @@ template <int Bytes>
 void send(cuda_launch& on, std::byte* to, const std::byte* from, i64 bytes) {
   parcel<Bytes> packed{};
   std::memcpy(packed.bytes, from, static_cast<std::size_t>(bytes));
-  on.run(unpack<Bytes>, 1, threads, 0, to, packed, static_cast<int>(bytes));
+  on.run(unpack<Bytes>, 1, usual_threads, 0, to, packed, static_cast<int>(bytes));
 }
 
 }  // namespace
 
 void copy_by_kernel(cuda_launch& on, std::byte* to, const std::byte* from, i64 bytes) {
-  on.run(copy_small, divide_up(std::max<i64>(bytes, 1), block_bytes), threads, 0, to, from, static_cast<int>(bytes));
+  on.run(copy_small, divide_up(std::max<i64>(bytes, 1), block_bytes), usual_threads, 0, to, from,
+         static_cast<int>(bytes));
 }
 
 void upload_by_kernel(cuda_launch& on, std::byte* to, const std::byte* from, i64 bytes) {

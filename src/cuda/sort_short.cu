@@ -10,9 +10,8 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr int threads = 256;
 constexpr int capacity = sort_kernel::block_elements;
-constexpr int most_rows = capacity / threads;
+constexpr int most_rows = capacity / usual_threads;
 constexpr int place_bits = 12;
 constexpr int leading_bits = 32 - place_bits;
 constexpr int digit_bits = 7;
@@ -43,7 +42,7 @@ class block_sorter {
   struct shared_part {
     alignas(16) K keys[capacity];
     u32 words[capacity];
-    alignas(16) u32 counts[ranker::bytes(threads) / 4];
+    alignas(16) u32 counts[ranker::bytes(usual_threads) / 4];
     u32 heads[capacity / 32];  ///< A bit for each element that starts a segment.
     u32 heads_before[capacity / 32];
     i64 bounds[2];
@@ -108,9 +107,9 @@ class block_sorter {
     count_ = static_cast<int>(all.start(end) - start_);
     if (count_ == 0) return false;
     load_tile(reinterpret_cast<std::byte*>(shared_.keys), kernel_.keys + start_ * sizeof(K), count_ * sizeof(K),
-              threadIdx.x, threads);
+              threadIdx.x, usual_threads);
     bool is_long = false;
-    for (i64 segment = first + threadIdx.x; segment < end; segment += threads) {
+    for (i64 segment = first + threadIdx.x; segment < end; segment += usual_threads) {
       const auto place = static_cast<u32>(all.start(segment) - start_);
       if (all.length(segment) > 0) atomicOr(shared_.heads + place / 32, 1U << place % 32);
       is_long |= all.length(segment) > longest_counted;
@@ -129,7 +128,7 @@ class block_sorter {
   __device__ __forceinline__ void find_range() const {
     key low = ~key{0};
     key high = 0;
-    for (int i = threadIdx.x; i < count_; i += threads) {
+    for (int i = threadIdx.x; i < count_; i += usual_threads) {
       low = min(low, key_at(i));
       high = max(high, key_at(i));
     }
@@ -144,7 +143,7 @@ class block_sorter {
 
   __device__ __forceinline__ void write_words(bool is_first, int shift, int bits, bool has_segment) const {
     const key lowest = shared_.lowest;
-    for (int i = threadIdx.x; i < count_; i += threads) {
+    for (int i = threadIdx.x; i < count_; i += usual_threads) {
       const u32 place = is_first ? i : shared_.words[i] % capacity;
       const u32 part = bits == 0 ? 0 : static_cast<u32>((key_at(place) - lowest) >> shift) & ((1U << bits) - 1);
       shared_.words[i] = ((has_segment ? segment_of(place) << bits : 0) | part) << place_bits | place;
@@ -155,7 +154,7 @@ class block_sorter {
   __device__ __forceinline__ void order_words(int shift, bool may_use_atomics) const {
     constexpr u32 mask = (1U << digit_bits) - 1;
     const ranker ranks{shared_.counts};
-    const int rows = (count_ + threads - 1) / threads;
+    const int rows = (count_ + usual_threads - 1) / usual_threads;
     u32 words[most_rows];
     u32 digits[most_rows];
     TW_UNROLL
@@ -179,7 +178,7 @@ class block_sorter {
   /// Writes the results. False if the words turn out not to be in order, or not far enough.
   __device__ __forceinline__ bool deliver(bool is_whole) const {
     bool is_sound = true;
-    for (int i = threadIdx.x; i < count_; i += threads) {
+    for (int i = threadIdx.x; i < count_; i += usual_threads) {
       const u32 word = shared_.words[i];
       const u32 place = word % capacity;
       const auto is_tied = [&](int other) { return (shared_.words[other] ^ word) < capacity; };
@@ -222,7 +221,7 @@ class block_sorter {
 };
 
 template <class K>
-__global__ void __launch_bounds__(threads, 4)
+__global__ void __launch_bounds__(usual_threads, 4)
     sort_in_blocks(const __grid_constant__ sort_kernel kernel, const __grid_constant__ long_segments list, i64 window) {
   extern __shared__ uint4 sort_memory[];
   if (list.has_fault()) return;
@@ -237,8 +236,8 @@ void sort_short_segments(cuda_launch& on, const sort_kernel& kernel, const long_
   if (all.elements == 0 || (all.offsets == nullptr && all.row > capacity)) return;
   const i64 window = all.offsets == nullptr ? capacity / all.row * all.row : capacity - list.longest_short;
   with_width(kernel.order.width, [&]<class K>(K) {
-    on.run(sort_in_blocks<K>, divide_up(all.elements, window), threads, sizeof(typename block_sorter<K>::shared_part),
-           kernel, list, window);
+    on.run(sort_in_blocks<K>, divide_up(all.elements, window), usual_threads,
+           sizeof(typename block_sorter<K>::shared_part), kernel, list, window);
   });
 }
 

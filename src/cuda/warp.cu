@@ -11,8 +11,8 @@
 namespace tilewave::detail {
 namespace {
 
-constexpr int block_threads = 128;
-constexpr int block_warps = block_threads / warp_threads;
+constexpr int warping_threads = 128;
+constexpr int block_warps = warping_threads / warp_threads;
 constexpr int longest_side = warp_tiling::longest_side;
 constexpr int tallest_tile = 2 * longest_side;
 constexpr i64 stage_bytes = 44 * kib;
@@ -130,7 +130,7 @@ __device__ __forceinline__ std::byte* stage_tile(const warp_kernel& kernel, cons
   const int ring = in_whole_rows + (bottom - top) * ends;
   if (ring == 0) return stage + lead;
   TW_ROLLED
-  for (auto i = static_cast<int>(threadIdx.x); i < ring; i += block_threads) {
+  for (auto i = static_cast<int>(threadIdx.x); i < ring; i += warping_threads) {
     const bool is_end = i >= in_whole_rows;
     int y = is_end ? top + (i - in_whole_rows) / ends : i / width;
     int x = is_end ? (i - in_whole_rows) % ends : i % width;
@@ -227,7 +227,7 @@ __device__ __forceinline__ void interpolate(const warp_kernel& kernel, const std
 }
 
 template <class T, pixel_form Form>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(warping_threads)
     warp_tiles(const __grid_constant__ warp_kernel kernel, const tile_grid grid) {
   extern __shared__ __align__(16) std::byte stage[];
   __shared__ uint2 column_terms[longest_side];  // Their low halves.
@@ -252,8 +252,8 @@ __global__ void __launch_bounds__(block_threads)
   if (thread < width)
     keep(kernel.map.u.column_term(left + thread), kernel.map.v.column_term(left + thread), thread, width, column_terms,
          ends);
-  static_assert(tallest_tile <= block_threads);
-  if (const int row = block_threads - 1 - thread; row < height)
+  static_assert(tallest_tile <= warping_threads);
+  if (const int row = warping_threads - 1 - thread; row < height)
     keep(kernel.map.u.row_term(top + row), kernel.map.v.row_term(top + row), row, height, row_terms, ends + 2);
   __syncthreads();
 
@@ -388,7 +388,7 @@ tile_grid grid_for(const warp_kernel& kernel, const warp_tiling& tiling) {
       }
     }
   }
-  const auto at_once = static_cast<int>(std::min<i64>(vectors, block_threads));
+  const auto at_once = static_cast<int>(std::min<i64>(vectors, warping_threads));
   return {.width = tiling.width,
           .height = tiling.height,
           .across = static_cast<u32>(divide_up(kernel.target.width, tiling.width)),
@@ -396,7 +396,7 @@ tile_grid grid_for(const warp_kernel& kernel, const warp_tiling& tiling) {
           .pitch = static_cast<int>(pitch),
           .row_vectors = static_cast<int>(vectors),
           .vectors_at_once = at_once,
-          .rows_at_once = block_threads / at_once};
+          .rows_at_once = warping_threads / at_once};
 }
 
 }  // namespace
@@ -407,15 +407,15 @@ void warp_kernel::on_cuda(cuda_launch& on) const {
     const tile_grid grid = grid_for(*this, *tiles);
     const i64 blocks = i64{grid.across} * grid.down * planes();
     const auto run_tiles = [&]<class T>(T) {
-      on.run(tile_kernel_for<T>(*this), blocks, block_threads, static_cast<int>(tiles->reach.height) * grid.pitch + 32,
-             *this, grid);
+      on.run(tile_kernel_for<T>(*this), blocks, warping_threads,
+             static_cast<int>(tiles->reach.height) * grid.pitch + 32, *this, grid);
       return true;
     };
     if (blocks < i64{1} << 31 && with_tuned_type(run_tiles)) return;
   }
   const i64 count = target.width * target.height * planes();
   with_type(type, [&]<class T>(T) {
-    on.run(warp_pixels<T>, std::min<i64>(divide_up(count, block_threads), 1 << 20), block_threads, 0, *this, count);
+    on.run(warp_pixels<T>, std::min<i64>(divide_up(count, warping_threads), 1 << 20), warping_threads, 0, *this, count);
   });
 }
 
