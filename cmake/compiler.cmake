@@ -13,6 +13,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 # The hot loops are vectorised by hand, so -O3 would only lengthen the build.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 find_program(TILEWAVE_CCACHE ccache)
 if(TILEWAVE_CCACHE)

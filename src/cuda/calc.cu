@@ -351,8 +351,11 @@ class machine {
     if constexpr (Route < warp_step::fetch) {
       take_formula<Route>(step);
     } else if constexpr (Route < warp_step::fill) {
-      with_type(static_cast<dtype>((Route - warp_step::fetch) % warp_step::types), [&]<class T>(T) {
-        if constexpr (sizeof(loaded_type<T>) > sizeof(Word)) {
+      constexpr auto type = static_cast<dtype>((Route - warp_step::fetch) % warp_step::types);
+      with_type(type, [&]<class T>(T) {
+        // Ruling the other types out here spares the compiler a dozen copies of each route.
+        if constexpr (dtype_of<T> != (type == dtype::boolean ? dtype::u8 : type) ||
+                      sizeof(loaded_type<T>) > sizeof(Word)) {
           __builtin_unreachable();
         } else if constexpr (Route < warp_step::widen) {
           fetch<bits_of<T>>(step);

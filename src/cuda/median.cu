@@ -7,12 +7,10 @@ namespace tilewave::detail {
 namespace {
 
 /// Runs a step, and moves what it carries to the first slots.
-template <class K, const auto& Network, int N, std::size_t... Operation, std::size_t... Carried>
+template <class K, const auto& Network, int N, std::size_t... Carried>
 __device__ __forceinline__ void step_network(u32 (&slots)[N], u32 (&medians)[2], u32 (&least)[2],
-                                             std::index_sequence<Operation...>, std::index_sequence<Carried...>) {
-  (operate<K, Network.operations[Operation].is_max, Network.inputs + Operation, Network.operations[Operation].first,
-           Network.operations[Operation].second>(slots),
-   ...);
+                                             std::index_sequence<Carried...>) {
+  operate<K, Network>(slots);
   medians[0] = slots[constant<Network.median[0]>];
   medians[1] = slots[constant<Network.median[1]>];
   least[0] = slots[constant<Network.least[0]>];
@@ -61,7 +59,7 @@ __global__ void __launch_bounds__(tile_threads, Depth * Side * Side <= 27   ? 3
       }
       u32 medians[2];
       u32 least[2];
-      step_network<K, network_for<Side, Depth * Side>>(slots, medians, least, std::make_index_sequence<operations>{},
+      step_network<K, network_for<Side, Depth * Side>>(slots, medians, least,
                                                        std::make_index_sequence<network::carried>{});
       if (y < Side - 1) continue;
       const int left = at.rows - (top + y - Side + 1);

@@ -20,14 +20,6 @@ __device__ int place_of(const median_kernel& kernel, int tap, int rows) {
   return ((found.depth * rows + found.row) * tile_threads + found.column) * static_cast<int>(sizeof(u32));
 }
 
-template <class K, int Taps, int N, std::size_t... Operation>
-__device__ __forceinline__ u32 selected(u32 (&slots)[N], std::index_sequence<Operation...>) {
-  (operate<K, selection_of<Taps>.operations[Operation].is_max, Taps + Operation,
-           selection_of<Taps>.operations[Operation].first, selection_of<Taps>.operations[Operation].second>(slots),
-   ...);
-  return slots[constant<selection_of<Taps>.median>];
-}
-
 /// A window with fewer than `Taps` samples is filled up with the least and the greatest key in turn.
 template <class K, int Taps>
 __global__ void __launch_bounds__(tile_threads, 2)
@@ -66,21 +58,21 @@ __global__ void __launch_bounds__(tile_threads, 2)
     u32 slots[Taps + operations];
     TW_UNROLL
     for (int i = 0; i < Taps; ++i) slots[i] = i < taps ? key_at(i) : i % 2 == 0 ? ~0U : 0;
-    u32 least[2] = {~0U};
+    u32 least = ~0U;
     if (coding.code.can_miss()) {
       TW_UNROLL
       for (int i = 0; i < Taps; ++i) {
-        least[1] = slots[i];
-        if (i < taps) operate<K, false, 0, 0, 1>(least);
+        if (i < taps) least = extreme_of<K, false>(least, slots[i]);
       }
     }
-    const u32 median = selected<K, Taps>(slots, std::make_index_sequence<operations>{});
+    operate<K, selection_of<Taps>>(slots);
+    const u32 median = slots[constant<selection_of<Taps>.median>];
     coding.with_encoder([&](auto encode) {
       TW_UNROLL
       for (int half = 0; half < tiles; ++half) {
         if (y + half * tile_rows >= at.rows) break;
         *reinterpret_cast<K*>(at.corner(kernel, y + half * tile_rows) + thread * kernel.across.to_stride) =
-            encode(K(least[0] >> (16 * half)) == 0 ? 0 : K(median >> (16 * half)));
+            encode(K(least >> (16 * half)) == 0 ? 0 : K(median >> (16 * half)));
       }
     });
   }
