@@ -179,9 +179,13 @@ struct range_sum_kernel {
   tree_layout layout;
   const std::byte* tree = nullptr;
 
-  /// Running totals, as [limbs, nodes]. Without `firsts`, the kernel instead writes those
-  /// nodes' own totals, for flat positions from `first_index`.
+  /// Running totals, as [limbs, nodes]. Without them, the kernel instead writes those nodes' own totals, for flat
+  /// positions from `first_index`.
   const u64* totals = nullptr;
+
+  /// For each sign and exponent, where its stretch ends and the total before there, in three words. With `totals` but
+  /// no `firsts`, the kernel writes these.
+  const u64* stretches = nullptr;
 
   const i64* firsts = nullptr;
   const i64* lasts = nullptr;
@@ -193,6 +197,8 @@ struct range_sum_kernel {
   [[nodiscard]] TW_FORMULA int fraction_bits() const {
     return layout.type == dtype::f16 ? 10 : layout.type == dtype::bf16 ? 7 : layout.type == dtype::f32 ? 23 : 52;
   }
+
+  [[nodiscard]] i64 stretch_words() const { return i64{3} << (8 * size_of(layout.type) - fraction_bits()); }
 
   /// A float key's bits without the sign.
   [[nodiscard]] TW_FORMULA u64 magnitude_of(u64 key) const {
@@ -218,28 +224,38 @@ struct range_sum_kernel {
     return total;
   }
 
-  [[nodiscard]] TW_FORMULA double real_sum(i64 first, i64 last) const {
+  [[nodiscard]] TW_FORMULA u64 stretch_word(i64 index) const {
+    i64 end = layout.count;
+    for (i64 low = 0; low < end;) {
+      const i64 middle = low + (end - low) / 2;
+      if (static_cast<i64>(layout.key_at(tree, middle) >> fraction_bits()) <= index / 3) {
+        low = middle + 1;
+      } else {
+        end = middle;
+      }
+    }
+    return index % 3 == 0 ? static_cast<u64>(end) : static_cast<u64>(weight_before(end) >> (index % 3 - 1) * 64);
+  }
+
+  template <int Lowest, int Digits>
+  [[nodiscard]] TW_FORMULA double real_sum(fixed_sum<Lowest, Digits>& sum, i64 first, i64 last) const {
     const int fraction = fraction_bits();
     const int exponent_bits = static_cast<int>(8 * size_of(layout.type)) - 1 - fraction;
-    wide_sum sum{};
-    for (i64 end = last; first < last; first = end, end = last) {
+    const u128 before_last = weight_before(last);
+    for (u128 after = weight_before(first); first < last;) {
       const u64 key = layout.key_at(tree, first);
-      for (i64 low = first + 1; low < end;) {
-        const i64 middle = low + (end - low) / 2;
-        if (layout.key_at(tree, middle) >> fraction == key >> fraction) {
-          low = middle + 1;
-        } else {
-          end = middle;
-        }
-      }
+      const u64* const stretch = stretches + 3 * (key >> fraction);
+      const u128 before = after;
+      first = static_cast<i64>(stretch[0]);
+      after = first < last ? u128{stretch[2]} << 64 | stretch[1] : before_last;
       const bool negative = key >> (fraction + exponent_bits) == 0;
       const auto exponent = static_cast<int>(magnitude_of(key) >> fraction);
       if (exponent + 1 == 1 << exponent_bits) {
-        sum.add<false>(negative ? -infinity<double>() : infinity<double>());
+        sum.template add<false>(negative ? -infinity<double>() : infinity<double>());
         continue;
       }
-      const int position = (exponent == 0 ? 1 : exponent) - ((1 << (exponent_bits - 1)) - 1) - fraction + 1074;
-      u128 rest = (weight_before(end) - weight_before(first)) << position % wide_sum::digit_bits;
+      const int position = (exponent == 0 ? 1 : exponent) - ((1 << (exponent_bits - 1)) - 1) - fraction - Lowest;
+      u128 rest = (after - before) << position % wide_sum::digit_bits;
       for (u64* digit = sum.digits + position / wide_sum::digit_bits; rest != 0; rest >>= wide_sum::digit_bits) {
         const u64 part = static_cast<u64>(rest) & wide_sum::digit_mask;
         *digit++ += negative ? 0 - part : part;
@@ -249,7 +265,7 @@ struct range_sum_kernel {
   }
 
   TW_FORMULA void run(i64 i) const {
-    if (firsts == nullptr) {
+    if (totals == nullptr) {
       const i64 limb = (first_index + i) / layout.starts[1];
       const i64 first = (first_index + i) % layout.starts[1] * layout.fan_out();
       u64 total = 0;
@@ -258,9 +274,16 @@ struct range_sum_kernel {
       reinterpret_cast<u64*>(output)[i] = total;
       return;
     }
+    if (firsts == nullptr) {
+      reinterpret_cast<u64*>(output)[i] = stretch_word(first_index + i);
+      return;
+    }
     const i64 last = lasts[i] < firsts[i] ? firsts[i] : lasts[i];
     if (is_float(layout.type)) {
-      reinterpret_cast<double*>(output)[i] = real_sum(firsts[i], last);
+      const auto sum_in = [&](auto sum) { return real_sum(sum, firsts[i], last); };
+      // Clearing and rounding a sum take as long as it is wide.
+      reinterpret_cast<double*>(output)[i] =
+          layout.type == dtype::f64 ? sum_in(wide_sum{}) : sum_in(fixed_sum<-149, 18>{});
       return;
     }
     const i128 sum =

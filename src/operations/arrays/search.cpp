@@ -21,12 +21,16 @@ struct search_tree::state {
   location where;
 
   std::mutex mutex;
-  array totals;  ///< For range sums; made by the first.
+  struct range_tables {
+    array totals;
+    array stretches;  ///< For floats.
+  } tables;           ///< For range sums; made by the first.
 };
 
 namespace {
 
 using tree_state = search_tree::state;
+using range_tables = tree_state::range_tables;
 
 /// Every level has room for at least one entry of all ones, which no query passes.
 tree_layout layout_for(dtype type, i64 count) {
@@ -82,12 +86,13 @@ class keys_node final : public kernel_node<keys_supplies> {
 template <class Supplies>
 class tree_node : public kernel_node<Supplies> {
  public:
-  tree_node(context& call, const tree_state& tree, const array& totals, dtype type, const shape& lengths)
+  tree_node(context& call, const tree_state& tree, const range_tables& tables, dtype type, const shape& lengths)
       : kernel_node<Supplies>(type, lengths),
         call_(call),
         layout_(tree.layout),
         nodes_{tree.nodes, tree.where},
-        totals_{totals, tree.where} {
+        totals_{tables.totals, tree.where},
+        stretches_{tables.stretches, tree.where} {
     const std::vector<int> gpus = call.choose_gpus({});
     if (tree.where.is_gpu() || gpus.empty() || call.reserve(bytes(), location::on_gpu(gpus[0]))) return;
     call.note("the search tree is larger than the GPU's budget, so the CPU searches it.");
@@ -105,10 +110,12 @@ class tree_node : public kernel_node<Supplies> {
   tree_layout layout_;
   stored nodes_;
   stored totals_;
+  stored stretches_;
 
  private:
   [[nodiscard]] i64 bytes() const {
-    return layout_.starts[layout_.levels] * node_bytes + totals_.elements.size() * size_of(dtype::u64);
+    return layout_.starts[layout_.levels] * node_bytes +
+           (totals_.elements.size() + stretches_.elements.size()) * size_of(dtype::u64);
   }
 
   bool host_only_ = false;
@@ -153,14 +160,14 @@ class search_node final : public tree_node<query_supplies> {
   node_ptr queries_;
 };
 
-/// The sums between two nodes of positions or, given none, the totals of the tree's own nodes.
+/// The sums between two nodes of positions or, given none, the first of the tables that is missing.
 class range_sum_node final : public tree_node<range_sum_kernel> {
  public:
-  range_sum_node(context& call, const tree_state& tree)
-      : tree_node(call, tree, {}, dtype::u64, {range_sum_kernel::limbs * tree.layout.starts[1]}) {}
+  range_sum_node(context& call, const tree_state& tree, const range_tables& tables, i64 words)
+      : tree_node(call, tree, tables, dtype::u64, {words}) {}
 
-  range_sum_node(context& call, const tree_state& tree, const array& totals, node_ptr firsts, node_ptr lasts)
-      : tree_node(call, tree, totals, result_type(statistic::sum, tree.layout.type), firsts->lengths()),
+  range_sum_node(context& call, const tree_state& tree, const range_tables& tables, node_ptr firsts, node_ptr lasts)
+      : tree_node(call, tree, tables, result_type(statistic::sum, tree.layout.type), firsts->lengths()),
         firsts_(std::move(firsts)),
         lasts_(std::move(lasts)) {}
 
@@ -181,10 +188,10 @@ class range_sum_node final : public tree_node<range_sum_kernel> {
     kernel.tree = on.table(nodes_);
     kernel.output = into.data;
     kernel.first_index = flat_index(region.origin, lengths());
-    if (!firsts_) return on.launch(kernel);
-    kernel.totals = reinterpret_cast<const u64*>(on.table(totals_));
+    if (totals_.elements.size() > 0) kernel.totals = reinterpret_cast<const u64*>(on.table(totals_));
+    if (stretches_.elements.size() > 0) kernel.stretches = reinterpret_cast<const u64*>(on.table(stretches_));
     on.launch(kernel);
-    call_.report_fault(on, "range_sum", kernel.fault_code);
+    if (firsts_) call_.report_fault(on, "range_sum", kernel.fault_code);
   }
 
   void advise_planner(const shape& extent, demand& need) const override {
@@ -221,20 +228,26 @@ node_ptr values_of(context& call, const tree_state& tree) {
   return std::make_shared<keys_node>(call, memory_node(tree.nodes.sliced(0, 0, tree.layout.count)), tree.layout, true);
 }
 
-array totals_of(tree_state& tree, const executor& on) {
+range_tables tables_of(tree_state& tree, const executor& on) {
   const std::scoped_lock lock(tree.mutex);
-  if (tree.totals.size() == 0) {
-    context call(on);
-    const node_ptr own = std::make_shared<range_sum_node>(call, tree);
-    tree.totals = evaluate(call, *scanned(call, own, {.exclusive = true, .dtype = dtype::u64}), tree.where);
+  if (tree.tables.totals.size() > 0) return tree.tables;
+  context call(on);
+  range_tables made;
+  const node_ptr own =
+      std::make_shared<range_sum_node>(call, tree, made, range_sum_kernel::limbs * tree.layout.starts[1]);
+  made.totals = evaluate(call, *scanned(call, own, {.exclusive = true, .dtype = dtype::u64}), tree.where);
+  if (is_float(tree.layout.type)) {
+    context next(on);
+    made.stretches =
+        evaluate(next, range_sum_node(next, tree, made, range_sum_kernel{tree.layout}.stretch_words()), tree.where);
   }
-  return tree.totals;
+  return tree.tables = made;
 }
 
 node_ptr range_sums(context& call, tree_state& tree, const const_view& lows, const const_view& highs,
                     const executor& on) {
   checker("range_sum").has_shape("the highs", highs, lows.shape());
-  return std::make_shared<range_sum_node>(call, tree, totals_of(tree, on),
+  return std::make_shared<range_sum_node>(call, tree, tables_of(tree, on),
                                           std::make_shared<search_node>(call, tree, lows, false),
                                           std::make_shared<search_node>(call, tree, highs, false));
 }
