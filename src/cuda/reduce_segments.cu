@@ -168,12 +168,13 @@ __global__ void __launch_bounds__(threads, is_exact_sum<Accumulator> ? 5 : 6)
   const i64 each = is_long ? divide_up(list.pieces(), layout.long_blocks * warps) : 0;
   i64 piece = grid_thread() / warp_threads * each;
   const i64 end = is_long ? min(piece + each, list.pieces()) : 0;
+  auto number = static_cast<int>(piece < end ? list.with_piece(piece).number : 0);
   short_segments shorter(layout, sizeof(T));
   for (line_part part; is_long ? piece < end : shorter.next(part);) {
     i64 skipped = 0;
     wide_sum* overflow = nullptr;
     if (is_long) {
-      const long_segment segment = list.with_piece(piece);
+      const long_segment segment = list.at(number);
       skipped = (piece - segment.first_piece) * list.piece;
       part = {true, warp_threads, segment.segment, segment.start,
               min(segment.length, (end - segment.first_piece) * list.piece) - skipped};
@@ -198,7 +199,7 @@ __global__ void __launch_bounds__(threads, is_exact_sum<Accumulator> ? 5 : 6)
     if (is_long) {
       if constexpr (std::is_same_v<Accumulator, position_accumulator<T>>)
         total.index += total.index != total.none ? skipped : 0;
-      const long_segment segment = list.with_piece(piece);
+      const long_segment segment = list.at(number++);
       piece += divide_up(part.length, list.piece);
       part.length = segment.length;
       Accumulator whole = total;
