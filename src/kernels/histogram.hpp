@@ -59,9 +59,18 @@ struct binning {
   u64 last_key = 0;
   u64 first_key = 0;  ///< With no `starts`, each key from this one on has a bin of its own.
 
-  /// `(value / 2 - origin) * scale` is near the bin's number.
+  /// These give a value's position, which is near its bin's number.
   double origin = 0;
   double scale = 0;
+
+  /// No edge's position is further than this from its number. The position never falls as the value rises, so a value
+  /// that is further from both edges needs no look at them.
+  double doubt = 1;
+
+  template <class T>
+  [[nodiscard]] TW_FORMULA double position_of(T value) const {
+    return (to_double(value) / 2 - origin) * scale;
+  }
 
   /// The bin of `value`, or -1.
   template <class T>
@@ -73,10 +82,13 @@ struct binning {
              : bin > static_cast<u64>(last_bin) ? last_bin
                                                 : static_cast<i64>(bin);
     }
-    if (last_bin < first_bin || key < starts[first_bin] || key > last_key) return -1;
-    const double estimate = (to_double(value) / 2 - origin) * scale;
+    if (last_bin < first_bin) return -1;
+    const double estimate = position_of(value);
     const i64 guess =
         static_cast<int>(clamped(estimate, static_cast<double>(first_bin), static_cast<double>(last_bin)));
+    if (const double part = estimate - static_cast<double>(guess); is_real<T> && part > doubt && 1 - part > doubt)
+      return guess;
+    if (key < starts[first_bin] || key > last_key) return -1;
     const bool is_before = key < starts[guess];
     if (!is_before && (guess == last_bin || key < starts[guess + 1])) return guess;
     i64 low = is_before ? first_bin : guess + 1;

@@ -18,9 +18,16 @@ void bin_reals(binning& result, i64 bins, double low, double high, u64* starts) 
   };
   const u64 last_finite = to_key(infinity<T>()) - 1U;
   const u64 first_finite = static_cast<bits_of<T>>(~last_finite);
-  for (i64 i = 0; i < bins; ++i) starts[i] = std::max(key_of(bin_edge(low, high, bins, i), -0.0), first_finite);
+  const float_edges edges(low, high, bins);
+  for (i64 i = 0; i < bins; ++i) starts[i] = std::max(key_of(edges[i], -0.0), first_finite);
   result.last_bin = bins - 1;
   result.last_key = std::min(key_of(high, 0.0), last_finite);
+  result.doubt = 0;
+  for (i64 i = 0; i <= bins; ++i) {
+    const double off =
+        std::abs(result.position_of(from_key<T>(i < bins ? starts[i] : result.last_key)) - static_cast<double>(i));
+    if (!(off <= result.doubt)) result.doubt = off <= 1 ? off : 1;
+  }
 }
 
 /// Works in units of 2^-fraction, the finest for which `bins` times either bound fits 128 bits.
@@ -57,13 +64,6 @@ void bin_integers(binning& result, dtype type, i64 bins, const interval& range, 
 }
 
 }  // namespace
-
-double bin_edge(double low, double high, i64 bins, i64 index) {
-  if (index == bins) return high;
-  const auto count = static_cast<double>(bins);
-  if (!std::isfinite(high - low)) return (static_cast<double>(index) * ((high / 2 - low / 2) / count) + low / 2) * 2;
-  return std::min(static_cast<double>(index) * ((high - low) / count) + low, high);
-}
 
 std::optional<binning> unit_binning(dtype type, i64 bins, const interval& range) {
   const std::optional<i128> low = whole_number(range.low());

@@ -107,10 +107,8 @@ scalar otsu_level_of(bin_counts counts, dtype type, const interval& range) {
     const auto centre = [&](std::size_t index) { return rounded_centre<Real>(range, counts.size(), index); };
     const std::size_t bin = rounded_split<Real>(counts, centre);
     if (is_sound(bin) && std::isfinite(centre(bin))) return centre(bin);
-    const auto edge = [&](i64 index) {
-      return bin_edge(range.low().as<double>(), range.high().as<double>(), std::ssize(counts), index);
-    };
-    return edge(best) / 2 + edge(best + 1) / 2;
+    const float_edges edges(range.low().as<double>(), range.high().as<double>(), std::ssize(counts));
+    return edges[best] / 2 + edges[best + 1] / 2;
   };
   if (type == dtype::f16) return level_in(float{}).as<half>();
   if (type == dtype::bf16) return level_in(float{}).as<bfloat>();
