@@ -14,7 +14,7 @@ template <class Function>
 Function* find_function(const char* file, const char* title, const char* name) {
   void* const library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
   void* const function = library == nullptr ? nullptr : dlsym(library, name);
-  if (function == nullptr) refuse("its codec or colours need {}, of {}. Install it.", file, title);
+  if (function == nullptr) refuse("it needs {} ({}), which is not installed", title, file);
   return reinterpret_cast<Function*>(function);
 }
 
