@@ -67,6 +67,16 @@ HWY_NOINLINE void equalise_part(const equalise_kernel& given, i64 plane, const r
   const neighbours<const T*> tables =
       kernel.tables_of<T>(plane, kernel.across.cell_of(part.x), kernel.down.cell_of(part.y), s);
   const i64 samples = kernel.samples;
+  const auto pair_at = [](const T* left, const T* right, i64 level) { return left[level] | u32{right[level]} << 16; };
+  // Four tables of u16 outgrow the first cache. Side by side they take one miss for a sample, and not four.
+  const bool has_fours = kernel.fours != nullptr && 2 * part.width * part.height >= levels_of(dtype_of<T>);
+  if (has_fours) {
+    TW_VECTOR_LOOP
+    for (i64 level = 0; level < levels_of(dtype_of<T>); ++level)
+      kernel.fours[level] = pair_at(tables.top_left, tables.top_right, level) |
+                            u64{pair_at(tables.bottom_left, tables.bottom_right, level)} << 32;
+  }
+  const i64 by_fours = has_fours ? part.width : 0;
   float rights[longest_run];
   for (i64 x = 0; x < part.width; ++x) rights[x] = kernel.across.part_of(part.x + x);
   u32 above[longest_run];
@@ -79,9 +89,15 @@ HWY_NOINLINE void equalise_part(const equalise_kernel& given, i64 plane, const r
     const T* const levels = samples > 1 ? own : from;
     T* const results = samples > 1 ? own : to;
 #pragma GCC unroll 4
-    for (i64 x = 0; x < part.width; ++x) {
-      above[x] = tables.top_left[levels[x]] | u32{tables.top_right[levels[x]]} << 16;
-      under[x] = tables.bottom_left[levels[x]] | u32{tables.bottom_right[levels[x]]} << 16;
+    for (i64 x = 0; x < by_fours; ++x) {
+      const u64 four = kernel.fours[levels[x]];
+      above[x] = static_cast<u32>(four);
+      under[x] = static_cast<u32>(four >> 32);
+    }
+#pragma GCC unroll 4
+    for (i64 x = by_fours; x < part.width; ++x) {
+      above[x] = pair_at(tables.top_left, tables.top_right, levels[x]);
+      under[x] = pair_at(tables.bottom_left, tables.bottom_right, levels[x]);
     }
     const float below = kernel.down.part_of(y);
     const auto real = [](u32 level) { return static_cast<float>(static_cast<i32>(level)); };

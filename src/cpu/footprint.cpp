@@ -35,7 +35,7 @@ void fold_footprint(const footprint_kernel& kernel) {
   }
 
   const i64 height = kernel.down.size;
-  filter_strip strip(kernel, kernel.math, std::min(std::ssize(terms), kernel.deep.size * height * levels), 64 * kib);
+  filter_strip strip(kernel, kernel.math, std::min(std::ssize(terms), kernel.deep.size * height * levels), 192 * kib);
   const scratch_rows tables(kernel.deep.size * levels * height, strip.row_bytes());
   const scratch_rows line(1, strip.row_bytes());
   const std::array<V, 2> halves{static_cast<V>(0.5), static_cast<V>(0.5)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "cpu/filter_rows.hpp"
 #include "cpu/targets.hpp"
@@ -14,35 +15,46 @@
 HWY_BEFORE_NAMESPACE();
 namespace tilewave::detail::HWY_NAMESPACE {
 
-/// The deviations of as many windows as stay in registers.
-struct deviation_block {
-  static constexpr int size = 8;
+/// The compiler's own vector, which a formula can compute with.
+using doubles = double __attribute__((vector_size(std::max(HWY_MAX_BYTES, 16))));
+constexpr i64 lanes = sizeof(doubles) / sizeof(double);
 
-  /// Calls `add(deviations&, i)` for each.
-  template <class Add>
-  HWY_INLINE void change(const double* centres, const Add& add) {
-    TW_VECTOR_LOOP
-    for (int i = 0; i < size; ++i) {
-      const deviations changed = add(deviations{centres[i], sums[i], squares[i]}, i);
-      sums[i] = changed.sum;
-      squares[i] = changed.squares;
-    }
+HWY_INLINE doubles doubles_at(const double* from) {
+  doubles values;
+  std::memcpy(&values, from, sizeof values);
+  return values;
+}
+
+HWY_INLINE void put(doubles values, double* to) { std::memcpy(to, &values, sizeof values); }
+
+/// The windows of two vectors, so that an addition need not wait for the one before it.
+struct deviation_block {
+  static constexpr i64 size = 2 * lanes;
+
+  HWY_INLINE explicit deviation_block(const double* centres)
+      : left{doubles_at(centres), {}, {}}, right{doubles_at(centres + lanes), {}, {}} {}
+
+  HWY_INLINE void store(double* sums, double* squares) const {
+    put(left.sum, sums);
+    put(right.sum, sums + lanes);
+    put(left.squares, squares);
+    put(right.squares, squares + lanes);
   }
 
-  double sums[size]{};
-  double squares[size]{};
+  deviations_of<doubles> left;
+  deviations_of<doubles> right;
 };
 
 HWY_NOINLINE void sum_columns(const std::vector<const double*>& rows, const double* centres, i64 count,
                               double* __restrict sums, double* __restrict squares) {
   for (i64 at = 0; at < count; at += deviation_block::size) {
-    deviation_block block;
+    deviation_block block(centres + at);
     for (const double* const row : rows) {
       if (row == centres) continue;
-      block.change(centres + at, [=](deviations each, int i) { return each.add(row[at + i]), each; });
+      block.left.add(doubles_at(row + at));
+      block.right.add(doubles_at(row + at + lanes));
     }
-    std::ranges::copy(block.sums, sums + at);
-    std::ranges::copy(block.squares, squares + at);
+    block.store(sums + at, squares + at);
   }
 }
 
@@ -53,15 +65,18 @@ HWY_NOINLINE void sum_across(const variance_kernel& kernel, const double* centre
   const spread_rule rule = kernel.rule;
   for (i64 at = 0; at < count; at += deviation_block::size) {
     const double* const own = centres + at + kernel.across.before * kernel.samples;
-    deviation_block block;
+    deviation_block block(own);
     for (i64 x = at; x < at + kernel.across.size * kernel.samples; x += kernel.samples) {
-      block.change(own, [=](deviations each, int i) {
-        return each.add({centres[x + i], sums[x + i], squares[x + i]}, height), each;
-      });
+      block.left.add({doubles_at(centres + x), doubles_at(sums + x), doubles_at(squares + x)}, height);
+      block.right.add({doubles_at(centres + x + lanes), doubles_at(sums + x + lanes), doubles_at(squares + x + lanes)},
+                      height);
     }
+    double all_sums[deviation_block::size];
+    double all_squares[deviation_block::size];
+    block.store(all_sums, all_squares);
     TW_VECTOR_LOOP
-    for (int i = 0; i < deviation_block::size; ++i)
-      results[at + i] = rule.of<Figure>({own[i], block.sums[i], block.squares[i]});
+    for (i64 i = 0; i < deviation_block::size; ++i)
+      results[at + i] = rule.of<Figure>({own[i], all_sums[i], all_squares[i]});
   }
 }
 
@@ -69,7 +84,7 @@ void variance(const variance_kernel& kernel) {
   constexpr std::array for_figure{sum_across<spread_figure::variance>, sum_across<spread_figure::deviation>,
                                   sum_across<spread_figure::wiener>};
   filter_strip strip(kernel, filter_math::double_sum, std::max<i64>(kernel.deep.size * kernel.down.size + 3, 11),
-                     64 * kib);
+                     192 * kib);
   window_rows window(kernel, strip);
   const scratch_rows lines(3, strip.row_bytes());
   const auto line = [&](i64 number) { return reinterpret_cast<double*>(lines[number]); };

@@ -89,7 +89,8 @@ struct equalise_kernel : resample_frame {
   tile_axis down;
   resample_frame tables;  ///< Its source has a pixel for each tile, whose samples are its tables.
 
-  /// For u16 on a GPU, optional: room for the tables of `cells`, with the four values of each level side by side.
+  /// For u16, optional: room for the tables of `cells`, with the four values of each level side by side. The CPU has
+  /// room for one cell's.
   u64* fours = nullptr;
   rectangle cells;
 

@@ -6,25 +6,28 @@ namespace tilewave::detail {
 
 /// Sums of deviations from the sample at a window's centre. That lies within the window's spread, so no offset of the
 /// values cancels.
-struct deviations {
-  double centre;  // Shared memory takes no defaults.
-  double sum;
-  double squares;
+template <class V>
+struct deviations_of {
+  V centre;  // Shared memory takes no defaults.
+  V sum;
+  V squares;
 
-  TW_FORMULA void add(double value) {
-    const double away = value - centre;
+  TW_FORMULA void add(V value) {
+    const V away = value - centre;
     sum += away;
     squares += away * away;
   }
 
   /// A column of `count` samples.
-  TW_FORMULA void add(const deviations& column, double count) {
-    const double away = column.centre - centre;
-    const double moved = column.sum + count * away;
+  TW_FORMULA void add(const deviations_of& column, double count) {
+    const V away = column.centre - centre;
+    const V moved = column.sum + count * away;
     sum += moved;
     squares += column.squares + away * (moved + column.sum);
   }
 };
+
+using deviations = deviations_of<double>;
 
 enum class spread_figure : u8 { variance, deviation, wiener };
 

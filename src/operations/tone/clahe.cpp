@@ -161,11 +161,15 @@ class equalise_node final : public resample_node {
     const rectangle part = rectangle_of(region);
     resample_supplies given = read(need, region, part);
     given.tables = need.read(*tables_, tables_for(need.is_survey(), region), 2);
+    if (!need.worker().is_gpu()) {
+      const bool has_room = type() == dtype::u16 && part.width * part.height >= 2 * levels_of(type());
+      given.scratch = need.scratch(has_room ? 8 * levels_of(type()) : 0);
+      return given;
+    }
     const rectangle cells = cells_of(need.is_survey(), part);
     const i64 entries = region.count() / part.width / part.height * cells.width * cells.height * levels_of(type());
     // They repay the time and the room only if each is used twice or more, which also bounds them in a survey.
-    const bool has_room =
-        puts_side_by_side_ && need.worker().is_gpu() && (need.is_survey() || 2 * entries <= region.count());
+    const bool has_room = puts_side_by_side_ && (need.is_survey() || 2 * entries <= region.count());
     given.scratch = need.scratch(has_room ? 8 * std::min(entries, region.count() / 2) : 0);
     return given;
   }
