@@ -6,6 +6,7 @@ project(tilewave VERSION ${version} LANGUAGES CXX)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/tilewave/version.hpp)
 
 option(TILEWAVE_CUDA "Build the GPU kernels if nvcc is found" ON)
+option(TILEWAVE_PORTABLE "Build the GPU kernels for other computers than this one too" ON)
 option(TILEWAVE_TESTS "Build the tests" OFF)
 option(TILEWAVE_BENCH "Build the benchmark" OFF)
 option(TILEWAVE_INSTALL "Let cmake --install install the C++ package and the command" ${PROJECT_IS_TOP_LEVEL})

@@ -7,12 +7,14 @@ PREFIX ?= /usr/local
 # The path reaches the demo through the environment, so neither make nor the shell reads anything into it.
 unexport IMAGE
 demo: export TILEWAVE_DEMO_IMAGE := $(value IMAGE)
+# The demo does not wait for kernels that only other computers would run, nor undo a build that has them.
+demo: scope = $(if $(shell grep -s PORTABLE:BOOL=ON build/CMakeCache.txt),,-DTILEWAVE_PORTABLE=OFF)
 
 test-gpu: export TILEWAVE_REQUIRE_GPU := 1
 
 # Tests that fill a GPU's memory must have it to themselves.
 ctest = ctest --parallel $(if $(wildcard /dev/nvidiactl),1,2) --preset $(1)
-configure = cmake --preset $(1) $(CMAKE_ARGS)
+configure = cmake --preset $(1) $(scope) $(CMAKE_ARGS)
 
 .PHONY: all install demo test test-gpu test-sanitize test-threads fuzz wheel test-wheel bench plot docs site lint format clean help
 # The targets share a build folder, and Ninja already uses every core.

@@ -46,7 +46,8 @@ function(tilewave_join_sources first)
   endforeach()
 endfunction()
 
-# Joins each folder of a target's sources. A source with settings of its own stays apart.
+# Joins each folder of a target's sources, or each further argument's, such as "png|jpeg". A source
+# with settings of its own stays apart.
 function(tilewave_join target)
   get_target_property(sources ${target} SOURCES)
   set(folders "")
@@ -55,6 +56,11 @@ function(tilewave_join target)
     get_source_file_property(definitions ${source} COMPILE_DEFINITIONS)
     get_source_file_property(includes ${source} INCLUDE_DIRECTORIES)
     cmake_path(GET source PARENT_PATH folder)
+    foreach(group IN LISTS ARGN)
+      if(folder MATCHES "/(${group})$")
+        set(folder ${group})
+      endif()
+    endforeach()
     list(FIND folders ${folder} index)
     if(options OR definitions OR includes)
       continue()

@@ -15,22 +15,27 @@ namespace tilewave {
 
 using namespace detail;
 
+namespace detail {
+
+struct range_tables {
+  array totals;
+  array stretches;  ///< For floats.
+};
+
+}  // namespace detail
+
 struct search_tree::state {
   tree_layout layout;
   array nodes;  ///< Of keys, as one axis.
   location where;
 
   std::mutex mutex;
-  struct range_tables {
-    array totals;
-    array stretches;  ///< For floats.
-  } tables;           ///< For range sums; made by the first.
+  range_tables tables;  ///< For range sums; made by the first.
 };
 
 namespace {
 
 using tree_state = search_tree::state;
-using range_tables = tree_state::range_tables;
 
 /// Every level has room for at least one entry of all ones, which no query passes.
 tree_layout layout_for(dtype type, i64 count) {
