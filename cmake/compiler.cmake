@@ -46,7 +46,7 @@ function(tilewave_join_sources first)
   endforeach()
 endfunction()
 
-# Joins each folder of a target's sources, or each further argument's, such as "png|jpeg". A source
+# Joins each folder of a target's sources, or each further argument's, such as "reduce|tone". A source
 # with settings of its own stays apart.
 function(tilewave_join target)
   get_target_property(sources ${target} SOURCES)

@@ -71,8 +71,7 @@ tilewave_join(tilewave)
 file(GLOB sources CONFIGURE_DEPENDS graph/*.cpp operations/*/*.cpp recipe/*.cpp)
 add_library(tilewave_operations OBJECT ${sources})
 target_link_libraries(tilewave_operations PRIVATE tilewave_core)
-tilewave_join(tilewave_operations "graph|recipe" "arithmetic|calc|point" "arrays|ordering" "filter|terrain"
-  "geometry|volumes" "reduce|tone")
+tilewave_join(tilewave_operations "arithmetic|calc|point" "arrays|ordering" "geometry|terrain|volumes" "reduce|tone")
 target_link_libraries(tilewave INTERFACE $<TARGET_OBJECTS:tilewave_operations>)
 add_dependencies(tilewave tilewave_operations)
 # The threads of the pool outlive a dlclose, so the code that they run must too.

@@ -7,6 +7,7 @@
 
 #include "cpu/map_bytes.hpp"
 #include "cpu/map_directly.hpp"
+#include "cpu/map_words.hpp"
 #include "cpu/targets.hpp"
 #include "formula/chain.hpp"
 
@@ -286,6 +287,9 @@ template <class V>
 void map_kernel<V>::on_cpu() const {
   if constexpr (!std::is_same_v<V, i128>) {
     if (try_mapping_directly(*this)) return;
+  }
+  if constexpr (std::is_same_v<V, float>) {
+    if (try_mapping_words(*this)) return;
   }
   if (has_gaps()) return run_in_strips(*this);
   const byte_run bytes{reinterpret_cast<const u8*>(input.data), reinterpret_cast<u8*>(output), runs * run_length,

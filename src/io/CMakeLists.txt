@@ -30,4 +30,4 @@ endif()
 # These hold plain loops over samples, which g++ vectorises only at -O3.
 set_source_files_properties(samples/samples.cpp png/filter.cpp tiff/predictor.cpp blocks/halving.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-tilewave_join(tilewave_io "jpeg|netpbm|npy|picture|png" "blocks|runs|zarr" "files|io|sequence|table")
+tilewave_join(tilewave_io "blocks|runs|zarr" "files|io|sequence|table")

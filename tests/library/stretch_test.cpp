@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "support/everywhere.hpp"
 
@@ -98,6 +99,21 @@ TEST_P(stretching, rounds_halves_up_for_every_16_bit_value) {
           << high;
     }
   }
+}
+
+TEST_P(stretching, is_exact_for_16_bit_values_in_any_range) {
+  numbers values(65536);
+  std::iota(values.begin(), values.end(), 0);
+  repeat(80, [&] {
+    const std::int64_t range = between(random, 1, one_of<std::int64_t>(random, {300, 5000, 65535, 65535}));
+    const std::int64_t low = between(random, 0, 65535 - range);
+    const dtype to = one_of<dtype>(random, {dtype::u8, dtype::u16});
+    numbers expected;
+    for (const number value : values) expected.push_back(reference_stretch(value, low, low + range, dtype::u16, to));
+    EXPECT_TRUE(
+        same_values(stretched(dtype::u16, {256, 256}, values, {.range = {low, low + range}, .dtype = to}), expected))
+        << low << " + " << range;
+  });
 }
 
 TEST_P(stretching, only_rescales_a_constant_image) {
