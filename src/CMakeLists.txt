@@ -41,7 +41,7 @@ if(TILEWAVE_HAS_CUDA)
   # A job loads, or compiles from PTX, all of a file whose kernel it runs. So the largest files stay apart.
   foreach(group
       "copy;fault;indices;pack_bits;pad;permute;search;sequence;small_copies;transpose;truth"
-      "each_voxel;missing;stretch"
+      "each_voxel;missing;stretch;stretch_bytes"
       "bincount;dot;long_segments;mode;otsu;rank_search;scan;select"
       "components;distance;object_tallies;relax"
       "clahe;entropy;filter_difference;footprint;nl_means"

@@ -1,4 +1,5 @@
 #include "cuda/map.cuh"
+#include "cuda/stretch_bytes.hpp"
 
 namespace tilewave::detail {
 namespace {
@@ -19,6 +20,7 @@ bool is_plain(const map_kernel<V>& kernel) {
 }  // namespace
 
 bool try_plain_map(cuda_launch& on, const map_kernel<float>& kernel) {
+  if (try_stretching_bytes(on, kernel)) return true;
   if (!is_plain(kernel)) return false;
   if (kernel.starts_by_mixing() && with_type(kernel.input.type, []<class T>(T) { return mixes_on_loading<T>; })) {
     launch_map<float, 1, map_version::plain>(on, kernel);

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "support/everywhere.hpp"
 
@@ -101,17 +100,18 @@ TEST_P(stretching, rounds_halves_up_for_every_16_bit_value) {
   }
 }
 
-TEST_P(stretching, is_exact_for_16_bit_values_in_any_range) {
-  numbers values(65536);
-  std::iota(values.begin(), values.end(), 0);
-  repeat(80, [&] {
-    const std::int64_t range = between(random, 1, one_of<std::int64_t>(random, {300, 5000, 65535, 65535}));
-    const std::int64_t low = between(random, 0, 65535 - range);
+TEST_P(stretching, is_exact_for_every_value_of_u8_and_u16_in_any_range) {
+  repeat(120, [&] {
+    const std::int64_t top = one_of<std::int64_t>(random, {255, 65535, 65535});
+    const dtype from = top == 255 ? dtype::u8 : dtype::u16;
+    numbers values(65536);
+    for (std::int64_t i = 0; number& value : values) value = static_cast<number>(i++ % (top + 1));
+    const std::int64_t range = between(random, 1, one_of<std::int64_t>(random, {top / 13, top, top}));
+    const std::int64_t low = between(random, 0, top - range);
     const dtype to = one_of<dtype>(random, {dtype::u8, dtype::u16});
     numbers expected;
-    for (const number value : values) expected.push_back(reference_stretch(value, low, low + range, dtype::u16, to));
-    EXPECT_TRUE(
-        same_values(stretched(dtype::u16, {256, 256}, values, {.range = {low, low + range}, .dtype = to}), expected))
+    for (const number value : values) expected.push_back(reference_stretch(value, low, low + range, from, to));
+    EXPECT_TRUE(same_values(stretched(from, {256, 256}, values, {.range = {low, low + range}, .dtype = to}), expected))
         << low << " + " << range;
   });
 }
