@@ -117,7 +117,7 @@ void count_bins(const bin_histogram_kernel kernel, const T* values, i64 count) {
   for (i64 i = 0; i < count; ++i) {
     // Nearly every value lies in the bin that arithmetic gives, which one comparison confirms.
     for (; may_guess && i + 1 < count; ++i) {
-      const auto guess = static_cast<i64>(clamped((to_double(values[i]) / 2 - bins.origin) * bins.scale, first, last));
+      const auto guess = static_cast<i64>(clamped(bins.position_of(values[i]), first, last));
       if (to_key(values[i]) - bins.starts[guess] >= bins.starts[guess + 1] - bins.starts[guess]) break;
       ++kernel.counts[guess];
     }

@@ -72,7 +72,6 @@ HWY_NOINLINE void rise(const word_ramp ramp, const u16* from, T* to, i64 count, 
     }
     bypass_cache ? hn::Stream(found, results, to + i) : hn::Store(found, results, to + i);
   }
-  hwy::FlushStream();
 #endif
   for (; i < count; ++i) to[i] = static_cast<T>(ramp.one(from[i]));
 }
@@ -86,6 +85,7 @@ void map_words(const map_kernel<float>& kernel, u16 low, u16 range, u16 white) {
         ? rise({low, range, white}, from, reinterpret_cast<u8*>(to), count, kernel.bypass_cache)
         : rise({low, range, white}, from, reinterpret_cast<u16*>(to), count, kernel.bypass_cache);
   }
+  hwy::FlushStream();
 }
 
 }  // namespace tilewave::detail::HWY_NAMESPACE
